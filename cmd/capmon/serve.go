@@ -56,7 +56,7 @@ func serveCommand(app *kingpin.Application) (*kingpin.CmdClause, action) {
 			return setup, nil
 		}
 		if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
-			go daemon.PaceCollector(ctx)
+			options.AfterPoll = daemon.NewCollector().AfterPoll
 		}
 		return daemon.Run(ctx, options)
 	}

@@ -36,6 +36,10 @@ type Assessment struct {
 	Doubt Doubt
 
 	State State
+	// Tolerated says that the queue is behind, but within its tolerated wait, on the course of a routine, or in a wave that may pass.
+	Tolerated bool
+	// Paging says that the queue pages, should it stay so. Unlike OverTarget, it stands through a lull.
+	Paging bool
 	// BehindSince is when the queue fell behind, and zero unless it is.
 	BehindSince time.Time
 	// CatchUp is 0 while the queue keeps up, Never while it is behind and not
@@ -44,15 +48,11 @@ type Assessment struct {
 	// CatchUpLow and CatchUpHigh hold the truth about nine times in ten, if
 	// traffic stays as it is. They mean something only when CatchUp is known.
 	CatchUpLow, CatchUpHigh time.Duration
-	// Tolerated says that the queue is behind, but within its tolerated wait, on the course of a routine, or in a wave that may pass.
-	Tolerated bool
 	// Expected is given while the queue is behind, and Routine if it has been so at this time before.
 	Expected *Expected
 	Routine  *Routine
 	// Week is nil until most of a day is on record.
-	Week *Week
-	// Paging says that the queue pages, should it stay so. Unlike OverTarget, it stands through a lull.
-	Paging    bool
+	Week      *Week
 	Diagnosis Diagnosis
 
 	// Arrival and Service are unknown for a source that tells depth alone.

@@ -8,6 +8,8 @@ import (
 
 // Reading is all that one poll of a source saw. Whoever receives it keeps it, so
 // a source must not change it, or what it points to, afterwards.
+//
+// Recordings hold it by the names of its fields, and of all below them, so those stay.
 type Reading struct {
 	Queues    []Sample
 	Resources []Resource
@@ -92,9 +94,6 @@ type Sample struct {
 	Delivered Maybe[float64]
 	// Redelivered is the total handed to consumers again.
 	Redelivered Maybe[float64]
-	// Committed says that Completed advances only when consumers commit, so that
-	// part of the backlog may be done already.
-	Committed bool
 
 	Consumers Maybe[int]
 	// MaxConsumers is how many consumers can work at once, such as one a partition.
@@ -104,25 +103,29 @@ type Sample struct {
 	// Holders tell each consumer's progress. A source gives them only while messages
 	// stay in flight, and may leave them out of some polls even then.
 	Holders []Holder
+
+	// Role is what the system's topology makes of the queue, and Work where that says nothing.
+	Role Role
+	// DeadLetters says what becomes of the messages that expire here or that consumers give up on.
+	DeadLetters Fate
+	// Committed says that Completed advances only when consumers commit, so that
+	// part of the backlog may be done already.
+	Committed bool
 	// Schedules says that the consumers take messages before these are due, and keep
 	// them in flight until then.
 	Schedules bool
-
-	Limits []Limit
-	// Role is what the system's topology makes of the queue, and Work where that says nothing.
-	Role Role
-	// Delay is how long the topology means a delay queue's messages to wait.
-	Delay Maybe[time.Duration]
-	// FedBy names the queues whose dead letters come here.
-	FedBy []string
-	// DeadLetters says what becomes of the messages that expire here or that consumers give up on.
-	DeadLetters Fate
-	// Stranded is the part of the backlog that is dead already, and that the system has yet to pass on.
-	Stranded float64
 	// Prioritized says that newer messages may overtake older ones without end.
 	Prioritized bool
 	// Private says that the queue belongs to one client, and is meant to go when that does.
 	Private bool
+
+	Limits []Limit
+	// Delay is how long the topology means a delay queue's messages to wait.
+	Delay Maybe[time.Duration]
+	// FedBy names the queues whose dead letters come here.
+	FedBy []string
+	// Stranded is the part of the backlog that is dead already, and that the system has yet to pass on.
+	Stranded float64
 	// Unavailable says why the queue cannot take or give messages, such as a lost
 	// quorum. Unlike the other figures, it counts on an unread sample too.
 	Unavailable string

@@ -85,6 +85,9 @@ func (p *poller) run(ctx context.Context) {
 		if failures++; poll.Err == nil {
 			failures = 0
 		}
+		if p.schedule.AfterPoll != nil {
+			p.schedule.AfterPoll()
+		}
 		due = nextPoll(due, time.Now(), job.Interval, failures)
 	}
 }

@@ -32,6 +32,8 @@ type Schedule struct {
 	Log    *zap.Logger
 	// Record, if set, is given each poll that the engine is, from that source's goroutine.
 	Record func(*Spec, Poll)
+	// AfterPoll, if set, is called from there when the poll has been worked in and let go of.
+	AfterPoll func()
 
 	pollers map[string]*poller
 }

@@ -20,7 +20,7 @@ import (
 // hours. It reports the highest resident memory of the first, which takes in the past, and of the second. Run it alone, since that is the whole process's.
 func BenchmarkSteadyMemory(b *testing.B) {
 	const queues, interval = 50_000, time.Minute
-	go daemon.PaceCollector(b.Context())
+	collector := daemon.NewCollector()
 	settings, engine := alerts.DefaultSettings(), new(monitor.Engine)
 	engine.Configure([]monitor.Spec{{
 		Name: "orders", System: "rabbitmq", Interval: interval, StaleAfter: time.Hour, Settings: func(model.QueueID) *alerts.Settings { return &settings },
@@ -47,6 +47,7 @@ func BenchmarkSteadyMemory(b *testing.B) {
 			}
 		}
 		engine.Observe("orders", monitor.Poll{At: now, Reading: model.Reading{Queues: samples}})
+		collector.AfterPoll()
 		if err := export.Write(io.Discard, engine.Snapshot(now), ""); err != nil {
 			b.Fatal(err)
 		}

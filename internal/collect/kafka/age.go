@@ -23,9 +23,10 @@ const (
 
 // headAge is what is known of the age of one cursor's head.
 type headAge struct {
-	number          int32
-	offset, backlog int64
-	search          *search
+	number  int32
+	backlog int64
+	// search is nil if its timestamp is not needed.
+	search *search
 	// waited is how long it has waited, or at least waited unless seen.
 	waited float64
 	seen   bool
@@ -54,38 +55,80 @@ func (s *source) dating(q *queue, now time.Time) dating {
 	}
 }
 
-// heads yields the cursors that have a backlog.
-func (d dating) heads(yield func(headAge) bool) {
+// prepare dates each head whose timestamp is not needed, as few are, and gives the others a search.
+func (d dating) prepare() {
+	needed, needFrom := false, math.Inf(1)
+	if !math.IsInf(d.retention, 1) {
+		needFrom = min(retentionFrom, d.retention/10)
+	}
+	d.oldestSeen = headAge{}
 	for i := range d.cursors {
-		if d.cursors[i].backlog() > 0 && !yield(d.head(i)) {
+		c := &d.cursors[i]
+		h := headAge{number: int32(i), backlog: c.backlog(), seen: true}
+		if h.backlog > 0 {
+			var arrival int64
+			arrival, h.seen = d.topic.partitions[i].ends.arrival(c.head())
+			h.waited = float64(max(0, d.now-arrival))
+		}
+		if c.age, c.dated = h.waited, h.backlog > 0; c.dated && (!h.seen || h.waited > needFrom) {
+			d.beginSearch(h)
+			needed = true
+			continue
+		}
+		if s := d.searchOf(i); s != nil {
+			*s = search{}
+		}
+		if h.likely = h.waited; h.outranks(&d.oldestSeen) {
+			h.least, h.most = h.waited, h.waited
+			d.oldestSeen = h
+		}
+	}
+	if !needed {
+		d.searches, d.dated = nil, true
+	}
+}
+
+// beginSearch starts the search for a head's timestamp, or lets it follow the head.
+func (d dating) beginSearch(h headAge) {
+	d.searches = append(d.searches, make([]search, len(d.cursors)-len(d.searches))...)
+	s, head := &d.searches[h.number], d.cursors[h.number].head()
+	if s.waited, s.seen = h.waited, h.seen; !s.begun {
+		s.begin(head)
+		return
+	}
+	s.moved = s.moved && !d.found(d.head(int(h.number)))
+	s.follow(head)
+}
+
+func (q *queue) searchOf(cursor int) *search {
+	if cursor >= len(q.searches) || !q.searches[cursor].begun {
+		return nil
+	}
+	return &q.searches[cursor]
+}
+
+// heads yields those that may be the oldest: all that have a search, and the oldest of the others.
+func (d dating) heads(yield func(headAge) bool) {
+	if d.oldestSeen.backlog > 0 && !yield(d.oldestSeen) {
+		return
+	}
+	for i := range d.searches {
+		if d.searches[i].begun && !yield(d.head(i)) {
 			return
 		}
 	}
 }
 
+// head returns what its search knows of a head.
 func (d dating) head(i int) headAge {
-	c := &d.cursors[i]
-	arrival, seen := d.topic.partitions[i].ends.arrival(c.head())
-	h := headAge{number: int32(i), offset: c.head(), backlog: c.backlog(), waited: float64(max(0, d.now-arrival)), seen: seen}
-	if h.search = d.searchOf(i); h.search != nil {
-		h.least, h.most = h.search.ages(d.stampNow)
-	}
+	s := &d.searches[i]
+	h := headAge{number: int32(i), backlog: d.cursors[i].backlog(), search: s, waited: s.waited, seen: s.seen}
+	h.least, h.most = s.ages(d.stampNow)
 	h.least, h.most = max(h.least, h.waited), max(h.most, h.waited)
-	if h.likely = h.least; h.search != nil && h.search.moved && !math.IsInf(h.most, 1) {
+	if h.likely = h.least; s.moved && !math.IsInf(h.most, 1) {
 		h.likely = h.most
 	}
 	return h
-}
-
-func (q *queue) searchOf(cursor int) *search {
-	if cursor >= len(q.searches) {
-		return nil
-	}
-	return q.searches[cursor]
-}
-
-func (d dating) needsTimestamp(h headAge) bool {
-	return !h.seen || !math.IsInf(d.retention, 1) && h.waited > min(retentionFrom, d.retention/10)
 }
 
 // tolerance returns how far apart the bounds of a head's age may be.
@@ -103,14 +146,14 @@ func (d dating) coarse(h headAge) bool { return h.most-h.least > coarseFactor*d.
 // oldest returns the head that is likeliest to be the oldest.
 func (d dating) oldest() (oldest headAge) {
 	for h := range d.heads {
-		if h.outranks(oldest) {
+		if h.outranks(&oldest) {
 			oldest = h
 		}
 	}
 	return oldest
 }
 
-func (h headAge) outranks(other headAge) bool {
+func (h *headAge) outranks(other *headAge) bool {
 	return h.likely > other.likely || h.likely == other.likely && h.backlog > other.backlog
 }
 
@@ -138,10 +181,10 @@ func (d dating) describe(sample *model.Sample) (stamped model.Maybe[float64]) {
 	stamped.Known = true
 	for h := range d.heads {
 		wait, sure := d.wait(h)
-		if h.outranks(oldest) {
+		if h.outranks(&oldest) {
 			oldest, stamped.Known = h, sure
 		}
-		d.cursors[h.number].age, d.cursors[h.number].dated = millis(wait), sure
+		d.cursors[h.number].age, d.cursors[h.number].dated = wait, sure
 		longest, watched = max(longest, wait), max(watched, h.waited)
 		stamped.Value = max(stamped.Value, (d.stamped(h)+float64(max(0, d.topic.clock.Behind)))/1000)
 	}

@@ -27,7 +27,7 @@ func (d *claimDecoder) readTopics(data []byte, partitions func(*kbin.Reader) []i
 	r := kbin.Reader{Src: data}
 	r.Int16() // the version
 	for left := r.ArrayLen(); left > 0 && r.Ok(); left-- {
-		d.claims = append(d.claims, claim{r.String(), partitions(&r)})
+		d.claims = append(d.claims, claim{r.UnsafeString(), partitions(&r)})
 	}
 	return r.Ok()
 }

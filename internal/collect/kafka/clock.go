@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -37,7 +38,7 @@ func (s *source) readClocks(ctx context.Context, now time.Time, queues []*queue)
 		if asked[t] || !s.clockDue(t) || len(lookups) >= s.ageLookups || t.policy.Value.tiered && remote >= remoteLookups {
 			continue
 		}
-		number, found := s.dating(q, now).witness()
+		number, found := q.clockPartition()
 		if !found {
 			continue
 		}
@@ -76,18 +77,16 @@ func (t *topic) growing() int32 {
 	return -1
 }
 
-// witness returns the partition to read the clock from, if any head needs its timestamp.
-func (d dating) witness() (number int32, found bool) {
-	for h := range d.heads {
-		if !d.needsTimestamp(h) {
-			continue
-		}
-		if growing := d.topic.growing(); growing >= 0 {
-			return growing, true
-		}
-		return h.number, true
+// clockPartition returns the partition to read the clock from, if any head needs its timestamp.
+func (q *queue) clockPartition() (number int32, found bool) {
+	first := slices.IndexFunc(q.searches, func(s search) bool { return s.begun })
+	if first < 0 {
+		return 0, false
 	}
-	return 0, false
+	if growing := q.topic.growing(); growing >= 0 {
+		return growing, true
+	}
+	return int32(first), true
 }
 
 // learn takes the record with the highest timestamp of a partition.

@@ -23,8 +23,6 @@ type cluster struct {
 	brokers map[int32]*broker
 	// guide gave the last metadata, and is the first to be asked again.
 	guide *wire.Broker
-	// digest is that of the last metadata.
-	digest uint64
 	// steps counts the kinds of request that this poll has sent to the brokers.
 	steps int
 }
@@ -40,9 +38,12 @@ type broker struct {
 	disks        []model.Resource
 	disksAt      time.Time
 	disksProblem error
-	// lookups and asked are room that one request after another reuses.
-	lookups []lookup
-	asked   []kmsg.ListOffsetsRequestTopicPartition
+	// The rest is room that one request for offsets after another reuses.
+	lookups     []lookup
+	asked       []kmsg.ListOffsetsRequestTopicPartition
+	askedTopics []kmsg.ListOffsetsRequestTopic
+	// open holds each topic's lookups until they are answered.
+	open map[string][]lookup
 }
 
 func newCluster(dialer *wire.Dialer, addresses []string) *cluster {

@@ -21,8 +21,8 @@ type cursor struct {
 	commit, lastCommit int64
 	// position is the first record of the backlog, and end follows the last.
 	position, end int64
-	// age is that of the record at the position, if it is dated in this poll.
-	age time.Duration
+	// age is that of the record at the position in milliseconds, if it is dated in this poll.
+	age float64
 	// usual is about the longest of the commit's recent steps, or 0 if it has made none.
 	usual float32
 	// passed counts the offsets at the position that were taken to be no work, and doubted says that they may be.
@@ -137,7 +137,7 @@ func (q *queue) advance(now time.Time, interval time.Duration, rules rules) {
 		polls:  max(1, now.Sub(q.readAt).Seconds()/interval.Seconds()),
 	}
 	completed := q.moved.completed
-	q.moved.rewound, q.moved.skipped, q.moved.leapt = false, false, false
+	q.moved.rewound, q.moved.skipped, q.moved.leapt, q.allMove = false, false, false, true
 	for i := 0; !r.ReachesEnd && i < len(q.cursors); i++ {
 		p := &q.topic.partitions[i]
 		r.ReachesEnd = q.cursors[i].commit == p.end && p.end > p.start
@@ -149,6 +149,7 @@ func (q *queue) advance(now time.Time, interval time.Duration, rules rules) {
 			finished = q.finishedTo(int32(i))
 		}
 		c.advance(p, finished, &r, &q.moved)
+		q.allMove = q.allMove && !c.stands(p)
 	}
 	q.ReachesEnd, q.StepsToEnd = r.ReachesEnd, q.StepsToEnd || q.moved.toEnd
 	if q.readAt.IsZero() {

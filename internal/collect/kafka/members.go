@@ -115,12 +115,13 @@ func describeClassic(ctx context.Context, b *broker, groups []string, take func(
 		return
 	}
 	var decoder claimDecoder
+	var r roster
 	for _, g := range reply.Groups {
 		// A group that has just changed its kind is called dead.
 		if g.ErrorCode != 0 || g.State == "Dead" {
 			continue
 		}
-		r := roster{group: g.Group, state: g.State, unsettled: g.State != "Stable" || g.ProtocolType != "consumer"}
+		r = roster{group: g.Group, members: r.members[:0], state: g.State, unsettled: g.State != "Stable" || g.ProtocolType != "consumer"}
 		decoder.reset()
 		for _, m := range g.Members {
 			claims, ok := decoder.decode(m.ProtocolMetadata, m.MemberAssignment)

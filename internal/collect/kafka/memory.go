@@ -76,16 +76,20 @@ func (m memory) clone() memory {
 	return memory{Groups: maps.Clone(m.Groups), Topics: maps.Clone(m.Topics), Unlisted: slices.Clone(m.Unlisted)}
 }
 
-// remember keeps the cursors that stand still with a lag, or before an open transaction.
-// Those that move show all there is to know in a poll or two.
+// stands reports whether the cursor stands still with a lag, or before an open transaction.
+func (c *cursor) stands(p *partition) bool {
+	done := c.position == c.end && c.place != unstarted && !p.transaction.open()
+	return c.counts() && !done && (c.tail != tailCommitted || !p.grew)
+}
+
+// remember keeps the cursors that stand. Those that move show all there is to know in a poll or two.
 func (t *topic) remember(room *int) topicMemory {
 	m := topicMemory{ID: t.id, Clock: t.clock}
 	for _, q := range t.readers {
 		kept := queueMemory{Past: q.queuePast}
-		for i := 0; i < len(q.cursors) && *room > 0; i++ {
+		for i := 0; !q.allMove && i < len(q.cursors) && *room > 0; i++ {
 			c, p := &q.cursors[i], &t.partitions[i]
-			done := c.position == c.end && c.place != unstarted && !p.transaction.open()
-			if !c.counts() || done || c.tail == tailCommitted && p.grew {
+			if !c.stands(p) {
 				continue
 			}
 			kept.Cursors = append(kept.Cursors, cursorMemory{int32(i), c.lastCommit, c.position, c.end, c.passed, c.doubted, c.tail, c.short})

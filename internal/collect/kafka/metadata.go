@@ -40,7 +40,7 @@ func (c *cluster) metadata(ctx context.Context) (*wire.Metadata, error) {
 		// Each wait doubles those who are asked, so that many silent brokers do not use up the time.
 		for range min(len(guides), max(1, pending)) {
 			go func(b *wire.Broker) {
-				reply, err := askMetadata(ctx, b, c.digest)
+				reply, err := askMetadata(ctx, b)
 				answers <- answer{b, reply, err}
 			}(guides[0])
 			guides, pending = guides[1:], pending+1
@@ -60,9 +60,8 @@ func (c *cluster) metadata(ctx context.Context) (*wire.Metadata, error) {
 	if first.reply == nil {
 		return nil, errors.New(summary(failures))
 	}
-	if c.guide, c.digest = first.from, first.reply.Digest; !first.reply.Same {
-		c.adopt(first.reply.Brokers)
-	}
+	c.guide = first.from
+	c.adopt(first.reply.Brokers)
 	return first.reply, nil
 }
 
@@ -99,15 +98,14 @@ func (c *cluster) guides() []*wire.Broker {
 	return guides
 }
 
-func askMetadata(ctx context.Context, b *wire.Broker, known uint64) (*wire.Metadata, error) {
-	response, err := b.Request(ctx, &wire.AskMetadata{MetadataRequest: kmsg.NewMetadataRequest(), Known: known})
+func askMetadata(ctx context.Context, b *wire.Broker) (*wire.Metadata, error) {
+	response, err := b.Request(ctx, &wire.AskMetadata{MetadataRequest: kmsg.NewMetadataRequest()})
 	reply, _ := response.(*wire.Metadata)
 	switch {
 	case wire.HungUp(err):
 		return nil, fmt.Errorf("%w: see whether this listener needs sasl", err)
 	case err != nil:
 		return nil, err
-	case reply.Same:
 	case len(reply.Brokers) == 0:
 		return nil, errors.New("it knows of no brokers yet")
 	case len(reply.Brokers) > maxBrokers:
@@ -124,7 +122,7 @@ func (c *cluster) adopt(listed []kmsg.MetadataResponseBroker) {
 		if known := c.brokers[l.NodeID]; known != nil && known.Address == address {
 			brokers[l.NodeID] = known
 		} else {
-			brokers[l.NodeID] = &broker{Broker: c.dialer.Broker(address), id: l.NodeID}
+			brokers[l.NodeID] = &broker{Broker: c.dialer.Broker(address), id: l.NodeID, open: map[string][]lookup{}}
 		}
 	}
 	for id, b := range c.brokers {

@@ -74,11 +74,10 @@ func (s *source) lookUp(ctx context.Context, lookups []lookup, isolation int8, f
 }
 
 func (b *broker) lookUp(ctx context.Context, lookups []lookup, isolation int8, found func(lookup, answer)) {
-	// open holds each topic's lookups until they are answered.
-	open := map[string][]lookup{}
+	defer clear(b.open)
 	request := &wire.ListOffsets{ListOffsetsRequest: kmsg.NewListOffsetsRequest(), Take: func(t *kmsg.ListOffsetsResponseTopic) {
 		slices.SortFunc(t.Partitions, func(a, b kmsg.ListOffsetsResponseTopicPartition) int { return byNumber(a, b.Partition) })
-		open[t.Topic] = slices.DeleteFunc(open[t.Topic], func(l lookup) bool {
+		b.open[t.Topic] = slices.DeleteFunc(b.open[t.Topic], func(l lookup) bool {
 			i, answered := slices.BinarySearchFunc(t.Partitions, l.number, byNumber)
 			if answered {
 				p := &t.Partitions[i]
@@ -88,16 +87,18 @@ func (b *broker) lookUp(ctx context.Context, lookups []lookup, isolation int8, f
 		})
 	}}
 	request.IsolationLevel, b.asked = isolation, slices.Grow(b.asked[:0], len(lookups))
+	request.Topics = b.askedTopics[:0]
 	first := 0
 	for i, l := range lookups {
 		b.asked = append(b.asked, kmsg.ListOffsetsRequestTopicPartition{Partition: l.number, CurrentLeaderEpoch: -1, Timestamp: l.time})
 		if i+1 == len(lookups) || lookups[i+1].topic != l.topic {
 			request.Topics = append(request.Topics, kmsg.ListOffsetsRequestTopic{Topic: l.topic.name, Partitions: b.asked[first:]})
-			open[l.topic.name], first = lookups[first:i+1], i+1
+			b.open[l.topic.name], first = lookups[first:i+1], i+1
 		}
 	}
+	b.askedTopics = request.Topics
 	_, err := b.Request(ctx, request)
-	for _, unanswered := range open {
+	for _, unanswered := range b.open {
 		for _, l := range unanswered {
 			found(l, answer{err: cmp.Or(err, errNoAnswer)})
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"capmon/internal/model"
@@ -18,7 +19,11 @@ type queue struct {
 	topic   *topic
 	cursors []cursor
 	// searches has a place for each cursor, while any needs the timestamp of its head.
-	searches []*search
+	searches []search
+	// oldestSeen is the oldest of the heads that do not.
+	oldestSeen headAge
+	// described is the log as it was last handed out.
+	described *model.Log
 
 	// What the coordinator said in this poll:
 	consumers model.Maybe[int]
@@ -46,6 +51,8 @@ type queue struct {
 	straySince time.Time
 	// dated says that its oldest age has been known at least once.
 	dated bool
+	// allMove says that none of its cursors stood when it was last read.
+	allMove bool
 }
 
 // queuePast is what a queue's past has shown. It is kept over restarts.
@@ -82,6 +89,7 @@ func (s *source) queue(g *group, name string) *queue {
 
 // admit adds a queue to a group, if it is wanted, its topic can be seen, and there is room.
 func (s *source) admit(g *group, name string, t *topic) *queue {
+	name = strings.Clone(name) // it may lie in a reply's buffer
 	id := s.env.ID("", g.name, name)
 	switch {
 	case !s.env.Filter.Wants(id):
@@ -148,7 +156,7 @@ func (q *queue) forgetCommits() {
 // settleQueues drops the queues that are gone, and tells each topic which ones read it.
 func (s *source) settleQueues(now time.Time) {
 	for _, t := range s.topics {
-		t.readers = t.readers[:0]
+		t.readers, t.readCommitted = t.readers[:0], false
 	}
 	cursors := 0
 	for _, g := range s.groups {
@@ -158,7 +166,7 @@ func (s *source) settleQueues(now time.Time) {
 				delete(g.queues, name)
 			} else if q != nil && t != nil {
 				q.attach(t)
-				t.readers = append(t.readers, q)
+				t.readers, t.readCommitted = append(t.readers, q), t.readCommitted || g.readsCommitted
 				cursors += len(q.cursors)
 			}
 		}

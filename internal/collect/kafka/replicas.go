@@ -2,7 +2,7 @@ package kafka
 
 import (
 	"context"
-	"maps"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -38,10 +38,15 @@ func (r *replicas) add(listed *kmsg.MetadataResponseTopic, brokers map[int32]*br
 	}
 }
 
+func (r *replicas) keepCanary(listed *kmsg.MetadataResponseTopic) {
+	for _, p := range listed.Partitions {
+		r.canary = append(r.canary, kmsg.MetadataResponseTopicPartition{Partition: p.Partition, Leader: p.Leader, Replicas: slices.Clone(p.Replicas)})
+	}
+}
+
 // describeReplicas counts as Kafka does: a replica that a reassignment is adding is not missing.
 func (s *source) describeReplicas(ctx context.Context, r replicas) model.Cluster {
 	if len(r.missing) > 0 {
-		r.missing = maps.Clone(r.missing)
 		for _, t := range s.reassignments(ctx, r.controller) {
 			for _, p := range t.Partitions {
 				if name := (partitionName{t.Topic, p.Partition}); r.missing[name] <= len(p.AddingReplicas) {

@@ -11,18 +11,15 @@ import (
 // maxRounds bounds the requests that one poll sends each broker to find ages.
 const maxRounds = 40
 
-// searchAges spends this poll's budget of lookups on the queues that were read.
+// searchAges spends this poll's budget of lookups on the queues that have searches.
 func (s *source) searchAges(ctx context.Context, now time.Time, queues []*queue) {
 	s.readClocks(ctx, now, queues)
 	var local, remote []dating
 	for _, q := range queues {
-		switch d := s.dating(q, now); {
-		case !d.prepare():
-			q.dated = true
-		case q.topic.policy.Value.tiered:
-			remote = append(remote, d)
-		default:
-			local = append(local, d)
+		if q.topic.policy.Value.tiered {
+			remote = append(remote, s.dating(q, now))
+		} else {
+			local = append(local, s.dating(q, now))
 		}
 	}
 	s.searchLocal(ctx, local)
@@ -101,30 +98,6 @@ func (b *backoff) fail() {
 func (b *backoff) waits() bool {
 	b.left = max(-1, b.left-1)
 	return b.left >= 0
-}
-
-// prepare gives a search to each head whose timestamp is needed, and reports whether there is any.
-func (d dating) prepare() (needed bool) {
-	for i := range d.cursors {
-		h := d.head(i)
-		if h.backlog == 0 || !d.needsTimestamp(h) {
-			if h.search != nil {
-				d.searches[i] = nil
-			}
-			continue
-		}
-		if needed = true; h.search == nil {
-			d.searches = append(d.searches, make([]*search, len(d.cursors)-len(d.searches))...)
-			d.searches[i] = newSearch(h.offset)
-			continue
-		}
-		h.search.moved = h.search.moved && !d.found(h)
-		h.search.follow(h.offset)
-	}
-	if !needed {
-		d.searches = nil
-	}
-	return needed
 }
 
 // undated reports whether the queue's oldest age is too vague to be given.

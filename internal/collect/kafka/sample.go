@@ -20,12 +20,13 @@ func (s *source) sample(q *queue, now time.Time) model.Sample {
 		Arrived:   model.Some(q.moved.arrived),
 		Completed: model.Some(q.moved.completed),
 		Lost:      model.Some(q.moved.lost),
-		Log:       q.log(),
+		Log:       &s.log,
 	}
+	s.log = q.log()
 	var largest float64
 	for i := range q.cursors {
 		c := &q.cursors[i]
-		c.dated, c.blocked = false, false
+		c.blocked = false
 		backlog := float64(c.backlog())
 		sample.Backlog, largest = sample.Backlog+backlog, max(largest, backlog)
 	}
@@ -61,6 +62,10 @@ func (s *source) sample(q *queue, now time.Time) model.Sample {
 		}
 		sample.Limits = append(sample.Limits, model.Limit{Kind: model.LimitRetentionBytes, Measure: model.ByMessages, Max: capacity * spread})
 	}
+	if q.described == nil || *q.described != s.log {
+		q.described = new(s.log)
+	}
+	sample.Log = q.described
 	return sample
 }
 
@@ -77,7 +82,7 @@ func (q *queue) AppendPartitions(partitions []model.Partition) []model.Partition
 			p.Owner = q.owners[c.owner-1]
 		}
 		if c.dated {
-			p.OldestAge = model.Some(c.age)
+			p.OldestAge = model.Some(time.Duration(c.age * float64(time.Millisecond)))
 		}
 		if c.blocked {
 			p.Condition = model.AtTransaction
@@ -113,9 +118,9 @@ func (q *queue) countConsumers(sample *model.Sample, now time.Time) model.Maybe[
 	return model.Maybe[int]{}
 }
 
-func (q *queue) log() *model.Log {
+func (q *queue) log() model.Log {
 	t := q.topic
-	log := &model.Log{
+	log := model.Log{
 		Partitions:       len(t.partitions),
 		Replication:      model.Some(t.replication),
 		Readers:          model.Some(len(t.readers)),

@@ -17,18 +17,23 @@ type search struct {
 	open bool
 	// blind says that the records have no timestamps.
 	blind bool
+	// begun is false in the place of a head that needs no search.
+	begun bool
+	// The partition's timeline tells how long the head has waited, or at least waited unless seen.
+	seen   bool
+	waited float64
 }
 
 const unbounded = -1
 
-func newSearch(head int64) *search {
-	return &search{head: head, older: mark{offset: unbounded}, newer: mark{offset: unbounded}}
+func (s *search) begin(head int64) {
+	*s = search{head: head, older: mark{offset: unbounded}, newer: mark{offset: unbounded}, begun: true, seen: s.seen, waited: s.waited}
 }
 
 // follow keeps the bounds true for a head that has moved.
 func (s *search) follow(head int64) {
 	if head < s.head {
-		*s = *newSearch(head)
+		s.begin(head)
 	}
 	s.head = head
 	if s.newer.offset == unbounded || head < s.newer.offset {

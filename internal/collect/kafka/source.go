@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"maps"
 	"regexp"
 	"slices"
 	"sync"
@@ -29,14 +28,13 @@ type source struct {
 
 	topics map[string]*topic
 	groups map[string]*group
-	// replicas is as the last metadata had them.
-	replicas replicas
 	// polls counts those that succeeded.
 	polls int
 	// cursors counts those of all queues.
 	cursors atomic.Int64
-	// lookups is room that one request after another reuses.
+	// lookups is room that one request after another reuses, and log that of one sample after another.
 	lookups []lookup
+	log     model.Log
 	// remote paces the lookups that may read remote storage, and producers the requests that an ACL may deny.
 	remote, producers backoff
 	// offsetsRetention is how long the brokers keep the commits of a group without members.
@@ -120,7 +118,7 @@ func (s *source) reset() {
 
 // samples works the offsets into the queues, dates their backlogs, and describes them.
 func (s *source) samples(ctx context.Context, now time.Time) []model.Sample {
-	var unread []model.Sample
+	samples := make([]model.Sample, 0, s.queueCount())
 	byTopic := make(map[*topic][]*queue, len(s.topics))
 	for _, g := range s.groups {
 		for name, q := range g.queues {
@@ -129,27 +127,42 @@ func (s *source) samples(ctx context.Context, now time.Time) []model.Sample {
 			}
 			t := s.topics[name]
 			if err := q.unread(t, now); err != nil {
-				unread = append(unread, model.Sample{ID: q.id, Unread: err.Error(), Unavailable: t.unavailable()})
+				samples = append(samples, model.Sample{ID: q.id, Unread: err.Error(), Unavailable: t.unavailable()})
 			} else {
 				byTopic[t] = append(byTopic[t], q)
 			}
 		}
 	}
-	// The readers of a topic follow each other, so that its partitions are still in the processor's cache.
-	read := slices.Concat(slices.Collect(maps.Values(byTopic))...)
-	for _, q := range read {
-		q.advance(now, s.env.Interval, s.rules)
+	// A topic is finished in one go, while its offsets are in the processor's cache, unless a reader needs timestamps.
+	var searching []*queue
+	for t, readers := range byTopic {
+		for _, q := range readers {
+			q.advance(now, s.env.Interval, s.rules)
+			if s.dating(q, now).prepare(); q.searches != nil {
+				searching = append(searching, q)
+			} else {
+				samples = append(samples, s.sample(q, now))
+			}
+		}
+		t.forgetPast()
 	}
-	s.searchAges(ctx, now, read)
-	samples := make([]model.Sample, 0, len(read)+len(unread))
-	for _, q := range read {
+	s.searchAges(ctx, now, searching)
+	for _, q := range searching {
+		if s.polls == 1 {
+			// Every queue had searches at the first poll. The few that stay would keep the memory of all from being freed.
+			q.searches = slices.Clone(q.searches)
+		}
 		samples = append(samples, s.sample(q, now))
 	}
 	s.readPasts(ctx, now, samples)
+	return samples
+}
+
+func (s *source) queueCount() (n int) {
 	for _, t := range s.topics {
-		t.forgetPast()
+		n += len(t.readers)
 	}
-	return append(samples, unread...)
+	return n
 }
 
 // unreadGroups returns why groups that may have further queues were not read. One that

@@ -20,6 +20,8 @@ type topic struct {
 	replication int
 	// readers are the watched queues that read it. Without any, nothing is asked about it.
 	readers []*queue
+	// readCommitted says that one of them cannot read past an open transaction.
+	readCommitted bool
 
 	policy        model.Maybe[policy]
 	policyProblem error
@@ -68,13 +70,9 @@ func (s *source) readTopics(ctx context.Context) (replicas, error) {
 	if err != nil {
 		return replicas{}, err
 	}
-	if reply.Same {
-		return s.replicas, nil
-	}
 	state := replicas{controller: reply.ControllerID}
-	topics := make(map[string]*topic, len(reply.Topics))
-	for i := range reply.Topics {
-		listed := &reply.Topics[i]
+	topics := make(map[string]*topic, len(s.topics))
+	for listed := range reply.EachTopic {
 		if listed.Topic == nil || len(listed.Partitions) == 0 {
 			continue
 		}
@@ -86,10 +84,10 @@ func (s *source) readTopics(ctx context.Context) (replicas, error) {
 		topics[t.name] = t
 		state.add(listed, s.cluster.brokers)
 		if s.canary != nil && t.name == s.canary.Topic {
-			state.canary = listed.Partitions
+			state.keepCanary(listed)
 		}
 	}
-	s.topics, s.replicas = topics, state
+	s.topics = topics
 	return state, nil
 }
 

@@ -67,7 +67,7 @@ func (t *transaction) holdsUp(c *cursor) bool {
 // reader, or may explain a lag. A transaction on a quiet partition would otherwise come and go unseen.
 func (t *topic) followsTransactions(number int) bool {
 	p := &t.partitions[number]
-	return p.open > 0 || p.woke && !p.producers.plain || slices.ContainsFunc(t.readers, func(q *queue) bool { return q.group.readsCommitted })
+	return p.open > 0 || p.woke && !p.producers.plain || t.readCommitted
 }
 
 func (t *topic) openRecords() (n int64) {

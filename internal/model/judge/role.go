@@ -17,11 +17,12 @@ type role struct {
 	looked bool
 
 	last model.Role
-	from model.RoleOrigin
 	// appeared says that it was made while capmon watched, so that its messages are no leftovers.
 	appeared bool
 	// held says that it has held messages with nobody reading, and worked that it has consumers of its own.
 	held, worked bool
+	// from is where the last role came from.
+	from model.RoleOrigin
 	// attendedSince is when its present consumers came.
 	attendedSince model.Maybe[float64]
 	delay         learnedDelay

@@ -9,7 +9,7 @@ import (
 
 // Save returns the verdicts that stand, or nil if the judge has seen no mail server.
 func (j *Judge) Save() *stored.Mail {
-	if j.at.IsZero() {
+	if j == nil || j.at.IsZero() {
 		return nil
 	}
 	kept := &stored.Mail{At: stored.TimeOf(j.at), ExpiredInOutage: j.expiredInOutage}
@@ -32,11 +32,11 @@ func (j *Judge) Save() *stored.Mail {
 }
 
 // Restore takes up what was saved, which may be nil.
-func Restore(kept *stored.Mail) Judge {
+func Restore(kept *stored.Mail) *Judge {
 	if kept == nil {
-		return Judge{}
+		return nil
 	}
-	j := Judge{at: kept.At.Time(), expiredInOutage: kept.ExpiredInOutage, incidents: map[scope]incident{}, domains: map[string]*domain{}}
+	j := &Judge{at: kept.At.Time(), expiredInOutage: kept.ExpiredInOutage, incidents: map[scope]incident{}, domains: map[string]*domain{}}
 	for _, found := range kept.Incidents {
 		j.incidents[scope{kind(found.Kind), found.Name}] = incident{from: found.From.Time(), until: found.Until.Time(), guessed: found.Guessed}
 	}

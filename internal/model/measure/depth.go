@@ -35,6 +35,16 @@ type depth struct {
 	RiseFrom series.Mark
 }
 
+// noDepth stands in for the depth of a queue that has totals, which is not kept.
+var noDepth depth
+
+func (e *estimators) depth() *depth {
+	if e.Depth == nil {
+		e.Depth = new(depth)
+	}
+	return e.Depth
+}
+
 func (d *depth) observe(t series.Tick, backlog, grew float64) series.Estimate {
 	now := series.Mark{At: t.Now, Value: backlog}
 	if !d.Trend.Started() || grew < 0 || backlog <= d.RiseFrom.Value {

@@ -15,6 +15,8 @@ type Spread struct {
 	// Stuck counts the partitions that are, and MaybeEmpty is the backlog that may hold nothing to read.
 	Stuck      int
 	MaybeEmpty float64
+	// room holds the worst.
+	room [worstPartitions]Share
 }
 
 // Share is one partition's part of a queue's backlog and of its recent arrivals, from 0 to 1.
@@ -75,8 +77,7 @@ func (s *Spread) rank(share Share) {
 		place--
 	}
 	if place < worstPartitions {
-		s.Worst = slices.Grow(s.Worst, worstPartitions-len(s.Worst))
-		s.Worst = slices.Insert(s.Worst[:min(len(s.Worst), worstPartitions-1)], place, share)
+		s.Worst = slices.Insert(s.room[:min(len(s.Worst), worstPartitions-1)], place, share)
 	}
 }
 

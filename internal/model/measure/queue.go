@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"time"
 
 	"capmon/internal/model"
@@ -37,7 +38,7 @@ type Queue struct {
 type estimators struct {
 	Flow             flow
 	Arrival, Service series.Meter
-	Depth            depth
+	Depth            *depth
 	Assignments      assignments
 	Holders          holders
 	Events           events
@@ -123,14 +124,14 @@ func (q *Queue) measureRates(m *Measurement) {
 	m.arrival, m.service = &q.Arrival, q.Service
 	m.Period = max(q.Service.Rhythm.Period(), q.partitions.period())
 	if m.Counted {
-		q.Depth.Trend = series.Meter{}
+		q.Depth = nil
 		m.Loss = q.losses.rate(m.Tick)
 		m.setRates(q.Arrival.Estimate(), q.Service.Estimate())
 		m.Traffic = q.peak.observe(&q.history, m.Arrival)
 	} else {
-		m.Growth = q.Depth.observe(m.Tick, m.Backlog, m.Grew)
+		m.Growth = q.depth().observe(m.Tick, m.Backlog, m.Grew)
 	}
-	m.Trend = q.Depth.trend(m)
+	m.Trend = cmp.Or(q.Depth, &noDepth).trend(m)
 }
 
 // Points returns the queue's past, oldest first.

@@ -87,7 +87,7 @@ func (q *Queue) rebuildEstimators(kept *stored.Measured) {
 			q.Service.Add(tick, p.Served-before.Served, p.Backlog == 0)
 		}
 		if !q.countedAt.Known {
-			q.Depth.observe(tick, p.Backlog, p.Backlog-before.Backlog)
+			q.depth().observe(tick, p.Backlog, p.Backlog-before.Backlog)
 		}
 		before = p
 	}

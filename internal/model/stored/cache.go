@@ -31,6 +31,9 @@ func describe(w io.Writer, t reflect.Type) {
 		for field := range t.Fields() {
 			if field.IsExported() {
 				fmt.Fprint(w, field.Name, " ")
+				if field.Type.Kind() == reflect.Pointer {
+					field.Type = field.Type.Elem() // it is saved as what it points to
+				}
 				describe(w, field.Type)
 			}
 		}

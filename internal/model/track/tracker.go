@@ -2,6 +2,7 @@
 package track
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -15,7 +16,8 @@ import (
 
 // Tracker follows one queue from sample to sample, in a few kilobytes. The zero value has seen nothing.
 type Tracker struct {
-	mail    mailqueue.Judge
+	// mail is nil for any queue but a mail server's.
+	mail    *mailqueue.Judge
 	measure measure.Queue
 	profile profile.Profile
 	judge   judge.Queue
@@ -37,8 +39,12 @@ func (t *Tracker) Observe(at time.Time, s *model.Sample, settings *model.Setting
 		w.listed = s.Listed(w.listed.Partitions)
 		s = &w.listed
 	}
+	if s.Mail != nil {
+		t.mail = cmp.Or(t.mail, new(mailqueue.Judge))
+		s = t.mail.Observe(at, s)
+	}
 	m := &w.measurement
-	t.measure.Take(m, at, t.mail.Observe(at, s), settings, t.judge.Feedback())
+	t.measure.Take(m, at, s, settings, t.judge.Feedback())
 	t.profile.Take(m)
 	return t.judge.Assess(m, &t.profile)
 }

@@ -48,7 +48,7 @@ type Source struct {
 
 // Queue is what is kept of a queue.
 type Queue struct {
-	Model stored.Queue `cbor:"-"`
+	Model stored.Queue `cbor:"1,keyasint"`
 	// Unread is how long its source's polls had had no figures for it.
 	Unread   time.Duration  `cbor:"2,keyasint,omitempty"`
 	Alerts   alerts.Stored  `cbor:"3,keyasint,omitzero"`
@@ -62,14 +62,14 @@ type Queue struct {
 	PagesIfOverTarget bool `cbor:"-"`
 }
 
-// queueBody leaves the model's part to the model's own, stricter, decoder.
+// queueBody is how a queue is read. It leaves the model's part to the model's own, stricter, decoder.
 type queueBody struct {
 	Encoded cbor.RawMessage `cbor:"1,keyasint"`
 	*Queue
 }
 
 var (
-	encoding, _ = cbor.EncOptions{Time: cbor.TimeRFC3339NanoUTC, ShortestFloat: cbor.ShortestFloat16}.EncMode()
+	encoding, _ = cbor.EncOptions{Time: cbor.TimeRFC3339NanoUTC, ShortestFloat: cbor.ShortestFloat16}.UserBufferEncMode()
 	decoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: 1 << 22, MaxMapPairs: 1 << 22}.DecMode()
 )
 

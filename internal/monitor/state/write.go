@@ -2,20 +2,21 @@ package state
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"io"
 
-	"capmon/internal/model/stored"
 	"capmon/internal/monitor/incident"
 )
 
 // Writer writes a state. It keeps its first error for Close.
 type Writer struct {
-	out *bufio.Writer
-	err error
+	out  *bufio.Writer
+	body bytes.Buffer
+	err  error
 }
 
 // NewWriter begins a state.
@@ -29,11 +30,7 @@ func NewWriter(out io.Writer) *Writer {
 func (w *Writer) Source(s *Source) { w.record(sourceRecord, s) }
 
 // Queue adds a queue to the source.
-func (w *Writer) Queue(q *Queue) {
-	encoded, err := stored.Marshal(&q.Model)
-	w.err = cmp.Or(w.err, err)
-	w.record(queueRecord, queueBody{encoded, q})
-}
+func (w *Writer) Queue(q *Queue) { w.record(queueRecord, q) }
 
 // Incident adds an incident that is over to the source.
 func (w *Writer) Incident(i *incident.Incident) { w.record(incidentRecord, i) }
@@ -48,10 +45,11 @@ func (w *Writer) record(kind byte, value any) {
 	if w.err != nil {
 		return
 	}
-	var body []byte
-	if body, w.err = encoding.Marshal(value); w.err != nil {
+	w.body.Reset()
+	if w.err = encoding.MarshalToBuffer(value, &w.body); w.err != nil {
 		return
 	}
+	body := w.body.Bytes()
 	head := binary.BigEndian.AppendUint32(append([]byte(marker), kind), uint32(len(body)))
 	sum := crc32.Update(crc32.ChecksumIEEE(head[len(marker):]), crc32.IEEETable, body)
 	for _, part := range [][]byte{head, body, binary.BigEndian.AppendUint32(nil, sum)} {

@@ -3,6 +3,7 @@ package export
 import (
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -63,6 +64,10 @@ func (e *encoder) flush() error {
 func (e *encoder) begin(m *metric.Metric) { e.metric, e.introduced = m, false }
 
 func (e *encoder) nameQueues(snapshot *monitor.Snapshot) {
+	const usualSize = 96
+	for _, source := range snapshot.Sources {
+		e.names = slices.Grow(e.names, usualSize*len(source.Queues))
+	}
 	for q := range snapshot.Queues() {
 		e.names = appendID(e.names, q.Sample.ID, q.Settings.Labels)
 		e.ends = append(e.ends, len(e.names))

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -126,19 +127,7 @@ func decode(request kmsg.Request, body []byte) (kmsg.Response, error) {
 
 // skipTags returns what follows the tagged fields of a header, or nothing if they are broken.
 func skipTags(data []byte) []byte {
-	next := func() uint64 {
-		value, n := binary.Uvarint(data)
-		if n <= 0 {
-			data = nil
-			return 0
-		}
-		data = data[n:]
-		return value
-	}
-	for count := next(); count > 0 && len(data) > 0; count-- {
-		next() // the tag
-		size := next()
-		data = data[min(size, uint64(len(data))):]
-	}
-	return data
+	r := kbin.Reader{Src: data}
+	kmsg.SkipTags(&r)
+	return r.Src
 }

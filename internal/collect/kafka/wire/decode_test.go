@@ -34,17 +34,38 @@ func TestOffsetsAreReadAsKmsgReadsThem(t *testing.T) {
 	}
 }
 
-func TestMetadataIsDecodedOnlyWhenItChanges(t *testing.T) {
-	var request wire.AskMetadata
-	for i, step := range []struct {
-		port int32
-		same bool
-	}{{1, false}, {1, true}, {2, false}, {1, false}} {
+func TestMetadataIsReadAsKmsgReadsIt(t *testing.T) {
+	for version := range kmsg.NewPtrMetadataRequest().MaxVersion() + 1 {
+		body := (&kmsg.MetadataResponse{
+			Version: version, ControllerID: 2, Brokers: []kmsg.MetadataResponseBroker{{NodeID: 1, Host: "a", Port: 9092, Rack: new("r")}, {NodeID: 2}},
+			Topics: []kmsg.MetadataResponseTopic{
+				{Topic: new("a"), TopicID: [16]byte{7}, Partitions: []kmsg.MetadataResponseTopicPartition{
+					{Partition: 1, Leader: 2, Replicas: []int32{2, 1}, ISR: []int32{2}, OfflineReplicas: []int32{1}}, {Leader: -1, Replicas: []int32{3}},
+				}},
+				{Topic: new("b"), IsInternal: true, Partitions: []kmsg.MetadataResponseTopicPartition{{Leader: 1, Replicas: []int32{1}, ISR: []int32{1}}}},
+			},
+		}).AppendTo(nil)
+		request := wire.AskMetadata{MetadataRequest: kmsg.MetadataRequest{Version: version}}
 		reply := request.ResponseKind().(*wire.Metadata)
-		err := reply.ReadFrom((&kmsg.MetadataResponse{Brokers: []kmsg.MetadataResponseBroker{{Port: step.port}}}).AppendTo(nil))
-		if err != nil || reply.Same != step.same || !reply.Same && reply.Brokers[0].Port != step.port {
-			t.Fatalf("reply %d: got %+v, %v", i, reply, err)
+		if err := reply.ReadFrom(body); err != nil {
+			t.Fatal(err)
 		}
-		request.Known = reply.Digest
+		want := kmsg.MetadataResponse{Version: version}
+		if err := want.ReadFrom(body); err != nil {
+			t.Fatal(err)
+		}
+		encode := func(topic kmsg.MetadataResponseTopic) []byte {
+			return (&kmsg.MetadataResponse{Version: version, Topics: []kmsg.MetadataResponseTopic{topic}}).AppendTo(nil)
+		}
+		var got []byte
+		for topic := range reply.EachTopic {
+			got = append(got, encode(*topic)...)
+		}
+		if !slices.Equal(got, append(encode(want.Topics[0]), encode(want.Topics[1])...)) || !reflect.DeepEqual(reply.Brokers, want.Brokers) || reply.ControllerID != want.ControllerID {
+			t.Errorf("version %d: got %+v, with the topics %x", version, reply, got)
+		}
+		if request.ResponseKind().ReadFrom(body[:len(body)-12]) == nil {
+			t.Errorf("version %d: a reply that was cut short is taken", version)
+		}
 	}
 }

@@ -1,37 +1,78 @@
 package wire
 
 import (
-	"hash/maphash"
-
+	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// AskMetadata is a request whose reply, a *Metadata, is decoded only if it has changed. Most have not.
-type AskMetadata struct {
-	kmsg.MetadataRequest
-	// Known is the digest of the last reply.
-	Known uint64
-}
+// AskMetadata is a request whose reply is a *Metadata.
+type AskMetadata struct{ kmsg.MetadataRequest }
 
 // ResponseKind implements kmsg.Request.
 func (a *AskMetadata) ResponseKind() kmsg.Response {
-	return &Metadata{MetadataResponse: kmsg.MetadataResponse{Version: a.Version}, Digest: a.Known}
+	return &Metadata{MetadataResponse: kmsg.MetadataResponse{Version: a.Version}}
 }
 
-// Metadata is empty if it is the Same as the last.
+// Metadata gives its topics through EachTopic, until the next request to its broker.
 type Metadata struct {
 	kmsg.MetadataResponse
-	Digest uint64
-	Same   bool
+	topics []byte
 }
-
-var digestSeed = maphash.MakeSeed()
 
 // ReadFrom implements kmsg.Response.
 func (m *Metadata) ReadFrom(body []byte) error {
-	digest := maphash.Bytes(digestSeed, body)
-	if m.Same, m.Digest = digest == m.Digest, digest; m.Same {
-		return nil
+	if !m.IsFlexible() {
+		return m.MetadataResponse.ReadFrom(body)
 	}
-	return m.MetadataResponse.ReadFrom(body)
+	r := kbin.Reader{Src: body}
+	r.Int32() // the throttle time
+	for left := r.CompactArrayLen(); left > 0 && r.Ok(); left-- {
+		m.Brokers = append(m.Brokers, kmsg.MetadataResponseBroker{NodeID: r.Int32(), Host: r.CompactString(), Port: r.Int32(), Rack: r.CompactNullableString()})
+		kmsg.SkipTags(&r)
+	}
+	m.ClusterID, m.ControllerID = r.CompactNullableString(), r.Int32()
+	m.topics = r.Src
+	m.readTopics(&r, func(*kmsg.MetadataResponseTopic) bool { return true })
+	return r.Complete()
+}
+
+// EachTopic yields one topic at a time, in the same memory.
+func (m *Metadata) EachTopic(yield func(*kmsg.MetadataResponseTopic) bool) {
+	for i := range m.Topics {
+		if !yield(&m.Topics[i]) {
+			return
+		}
+	}
+	m.readTopics(&kbin.Reader{Src: m.topics}, yield)
+}
+
+func (m *Metadata) readTopics(r *kbin.Reader, yield func(*kmsg.MetadataResponseTopic) bool) {
+	const idsFrom = 10
+	var t kmsg.MetadataResponseTopic
+	var nodes []int32
+	readNodes := func() []int32 {
+		first := len(nodes)
+		for left := r.CompactArrayLen(); left > 0 && r.Ok(); left-- {
+			nodes = append(nodes, r.Int32())
+		}
+		return nodes[first:]
+	}
+	for left := r.CompactArrayLen(); left > 0 && r.Ok(); left-- {
+		t.ErrorCode, t.Topic, t.Partitions, nodes = r.Int16(), r.CompactNullableString(), t.Partitions[:0], nodes[:0]
+		if m.Version >= idsFrom {
+			t.TopicID = r.Uuid()
+		}
+		t.IsInternal = r.Bool()
+		for left := r.CompactArrayLen(); left > 0 && r.Ok(); left-- {
+			t.Partitions = append(t.Partitions, kmsg.MetadataResponseTopicPartition{
+				ErrorCode: r.Int16(), Partition: r.Int32(), Leader: r.Int32(), LeaderEpoch: r.Int32(),
+				Replicas: readNodes(), ISR: readNodes(), OfflineReplicas: readNodes(),
+			})
+			kmsg.SkipTags(r)
+		}
+		t.AuthorizedOperations = r.Int32()
+		if kmsg.SkipTags(r); r.Ok() && !yield(&t) {
+			return
+		}
+	}
 }
