@@ -65,6 +65,9 @@ func BenchmarkSteadyMemory(b *testing.B) {
 		b.ReportMetric(peaks[0]/queues/1000, "KB/queue-at-start")
 		b.ReportMetric(max(peaks[1], peaks[2])/queues/1000, "KB/queue")
 		b.ReportMetric(peaks[2]/peaks[1], "times-half-an-hour-before")
+		if each := max(peaks[1], peaks[2]) / queues; each > 14_000 {
+			b.Errorf("a queue takes %.0f bytes, and should take at most 14 KB", each)
+		}
 	}
 	b.ReportMetric(0, "ns/op")
 }

@@ -77,7 +77,9 @@ func (q *queue) AppendPartitions(partitions []model.Partition) []model.Partition
 		if !c.counts() {
 			continue
 		}
-		p := model.Partition{Name: strconv.Itoa(i), Backlog: float64(c.backlog()), Arrived: float64(c.end), Commit: c.commit, Condition: c.condition()}
+		partitions = append(partitions, model.Partition{})
+		p := &partitions[len(partitions)-1]
+		p.Name, p.Backlog, p.Arrived, p.Commit, p.Condition = strconv.Itoa(i), float64(c.backlog()), float64(c.end), c.commit, c.condition()
 		if c.owner > 0 {
 			p.Owner = q.owners[c.owner-1]
 		}
@@ -87,7 +89,6 @@ func (q *queue) AppendPartitions(partitions []model.Partition) []model.Partition
 		if c.blocked {
 			p.Condition = model.AtTransaction
 		}
-		partitions = append(partitions, p)
 	}
 	return partitions
 }

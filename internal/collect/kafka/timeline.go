@@ -65,9 +65,12 @@ func (t timeline) arrival(offset int64) (time int64, seen bool) {
 	return between(t[next-1], t[next], offset), true
 }
 
-// after returns the first mark that is past a record. Most readers are near the end.
+// after returns the first mark that is past a record. Most readers are near the end, or before the start.
 func (t timeline) after(offset int64) int {
 	i := len(t)
+	if i > 0 && t[0].offset > offset {
+		return 0
+	}
 	for i > 0 && t[i-1].offset > offset {
 		i--
 	}

@@ -113,6 +113,10 @@ func (ps *partitions) advance(i int, sample *model.Partition, now float64, fade 
 	p := &ps.each[i]
 	came, left := p.moved(sample)
 	p.arrived, p.backlog, p.recent = sample.Arrived, sample.Backlog, p.recent*fade+float32(came)
+	if left > 0 && p.quietSince == ps.polledAt && p.moves == series.EstablishedAfter && !ps.pauses(i) {
+		p.quietSince = now // as most do, it moves at every poll
+		return
+	}
 	r := ps.rhythm(i, ps.polledAt)
 	r.Observe(now, left > 0, idle(sample))
 	ps.setRhythm(i, &r)

@@ -83,7 +83,7 @@ func (as *assignments) record(m *Measurement, ps *partitions) {
 func (ps *partitions) strained(m *Measurement) bool {
 	clearWait := m.ClearWait()
 	for i := range ps.each {
-		if p := &ps.each[i]; p.wait(&m.Partitions[i], ps.polledAt)-ps.periodOf(i) > clearWait {
+		if wait := ps.each[i].wait(&m.Partitions[i], ps.polledAt); wait > clearWait && wait-ps.periodOf(i) > clearWait {
 			return true
 		}
 	}

@@ -10,7 +10,7 @@ import (
 // apart the older they are, except where the traffic turned.
 type History struct{ Points []Point }
 
-// Point holds the backlog and the totals at a time on the tracker's clock.
+// Point holds the backlog and the totals at a time on the queue's clock.
 type Point struct{ At, Backlog, Arrived, Served float64 }
 
 const (

@@ -2,7 +2,7 @@ package series
 
 // Rhythm learns how long a counter usually stands still, so that the pause between
 // two commits, batches or refreshes of statistics is not taken for a stall.
-// Its times are on the tracker's clock, in seconds.
+// Its times are on the queue's clock, in seconds.
 type Rhythm struct {
 	// QuietSince is when the counter last moved, or last had no reason to.
 	QuietSince float64
@@ -10,7 +10,7 @@ type Rhythm struct {
 	PolledAt float64
 	// LastGap is how long it had stood still before its last move.
 	LastGap float32
-	// Moves counts the times that the counter moved, up to establishedAfter.
+	// Moves counts the times that the counter moved, up to EstablishedAfter.
 	Moves  uint8
 	Pauses [4]Pause
 }
@@ -23,8 +23,8 @@ type Pause struct {
 }
 
 const (
-	// establishedAfter is how many moves it takes to have seen a pause twice.
-	establishedAfter = 3
+	// EstablishedAfter is how many moves it takes to have seen a pause twice.
+	EstablishedAfter = 3
 	// pauseMemory is how many of its own lengths of other pauses wear a pause off.
 	pauseMemory = 5
 	// A counter that runs on for half a pause's length and this many seconds has no
@@ -44,7 +44,7 @@ func (r *Rhythm) Observe(now float64, moved, idle bool) {
 	quiet := now - r.QuietSince
 	switch {
 	case moved:
-		r.Moves, r.QuietSince, r.LastGap = min(r.Moves+1, establishedAfter), now, float32(quiet)
+		r.Moves, r.QuietSince, r.LastGap = min(r.Moves+1, EstablishedAfter), now, float32(quiet)
 		paused := quiet > now-r.PolledAt
 		r.wear(func(length float64) float64 {
 			if !paused || quiet < length/4 {
@@ -107,4 +107,4 @@ func (r *Rhythm) step() float64 { return min(r.Period(), 3*float64(r.LastGap)) }
 func (r *Rhythm) Silence() float64 { return r.PolledAt - r.QuietSince }
 
 // Established reports whether the counter has moved often enough to show a period, if it has one.
-func (r *Rhythm) Established() bool { return r.Moves >= establishedAfter }
+func (r *Rhythm) Established() bool { return r.Moves >= EstablishedAfter }

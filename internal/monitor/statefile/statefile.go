@@ -19,10 +19,6 @@ import (
 )
 
 const (
-	// The state is saved every few polls, but takes no more than a hundredth of the time.
-	pollsPerSave = 3
-	saveShare    = 100
-	maxSaveEvery = 5 * time.Minute
 	// closePatience bounds the wait for the last save, so that a hung disk cannot block a shutdown.
 	closePatience = 20 * time.Second
 
@@ -44,6 +40,7 @@ type File struct {
 
 	stop, stopped chan struct{}
 	unsaved       monitor.Trouble
+	pace          pace
 }
 
 // Open restores the engine's sources, and saves them until Close. It tells saved how each
@@ -162,7 +159,7 @@ func unusedName(stem string) string {
 func (f *File) keep(atOnce bool) {
 	defer close(f.stopped)
 	defer f.lock.Close()
-	pause := f.pause(0)
+	pause := f.pace.pause(f.engine.Snapshot(time.Now()))
 	if atOnce {
 		pause = 0
 	}
@@ -172,9 +169,12 @@ func (f *File) keep(atOnce bool) {
 			last = true
 		case <-time.After(pause):
 		}
-		began := time.Now()
-		f.note(f.save())
-		pause = f.pause(time.Since(began))
+		snapshot := f.engine.Snapshot(time.Now())
+		if last || f.pace.due(snapshot) {
+			f.note(f.save(snapshot))
+			f.pace.took = time.Since(snapshot.At)
+		}
+		pause = f.pace.pause(snapshot)
 	}
 }
 
@@ -183,16 +183,8 @@ func (f *File) note(err error) {
 	f.saved(err)
 }
 
-func (f *File) pause(lastSaveTook time.Duration) time.Duration {
-	pause := maxSaveEvery
-	for _, source := range f.engine.Snapshot(time.Now()).Sources {
-		pause = min(pause, pollsPerSave*source.Interval)
-	}
-	return min(max(pause, saveShare*lastSaveTook), maxSaveEvery)
-}
-
 // save replaces the file in one step, so that it is whole whenever the process dies.
-func (f *File) save() error {
+func (f *File) save(before *monitor.Snapshot) error {
 	if err := f.takeLock(); err != nil {
 		return err
 	}
@@ -200,11 +192,17 @@ func (f *File) save() error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(f.engine.Save(draft), draft.Sync(), draft.Close()); err != nil {
+	began := time.Now()
+	err = f.engine.Save(draft)
+	encoding := time.Since(began)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		_ = os.Remove(draft.Name()) // on a full disk, give the space back
 		return err
 	}
-	return os.Rename(draft.Name(), f.path)
+	if err = os.Rename(draft.Name(), f.path); err == nil {
+		f.pace.saved(before, encoding)
+	}
+	return err
 }
 
 // Close saves the state a last time, and lets go of the file.

@@ -42,14 +42,14 @@ func (c *commits) ReadFrom(body []byte) error {
 				p := kmsg.OffsetFetchResponseGroupTopicPartition{Partition: r.Int32(), Offset: r.Int64(), LeaderEpoch: r.Int32()}
 				r.CompactNullableBytes() // the metadata
 				p.ErrorCode = r.Int16()
-				kmsg.SkipTags(&r)
+				skipTags(&r)
 				partitions = append(partitions, p)
 			}
-			kmsg.SkipTags(&r)
+			skipTags(&r)
 			group.Topics = append(group.Topics, kmsg.OffsetFetchResponseGroupTopic{Topic: topic, Partitions: partitions[first:]})
 		}
 		group.ErrorCode = r.Int16()
-		if kmsg.SkipTags(&r); r.Ok() {
+		if skipTags(&r); r.Ok() {
 			c.request.Take(&group)
 		}
 	}

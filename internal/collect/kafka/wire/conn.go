@@ -117,7 +117,7 @@ func (c *conn) readBody(size int) ([]byte, error) {
 func decode(request kmsg.Request, body []byte) (kmsg.Response, error) {
 	reply := request.ResponseKind()
 	if reply.IsFlexible() {
-		body = skipTags(body)
+		body = afterTags(body)
 	}
 	if reply.ReadFrom(body) != nil {
 		return nil, errNotKafka
@@ -125,9 +125,18 @@ func decode(request kmsg.Request, body []byte) (kmsg.Response, error) {
 	return reply, nil
 }
 
-// skipTags returns what follows the tagged fields of a header, or nothing if they are broken.
-func skipTags(data []byte) []byte {
+// skipTags passes over tagged fields, of which there mostly are none.
+func skipTags(r *kbin.Reader) {
+	if len(r.Src) > 0 && r.Src[0] == 0 {
+		r.Src = r.Src[1:]
+	} else {
+		kmsg.SkipTags(r)
+	}
+}
+
+// afterTags returns what follows the tagged fields of a header, or nothing if they are broken.
+func afterTags(data []byte) []byte {
 	r := kbin.Reader{Src: data}
-	kmsg.SkipTags(&r)
+	skipTags(&r)
 	return r.Src
 }

@@ -110,7 +110,7 @@ func (g *guard) readReply() ([]byte, error) {
 		return nil, err
 	}
 	if reply.IsFlexible() && reply.Key() != int16(kmsg.ApiVersions) {
-		body, frame = skipTags(body), append(frame, 0)
+		body, frame = afterTags(body), append(frame, 0)
 	}
 	if reply.ReadFrom(body) != nil {
 		return nil, errNotKafka

@@ -28,7 +28,7 @@ func (m *Metadata) ReadFrom(body []byte) error {
 	r.Int32() // the throttle time
 	for left := r.CompactArrayLen(); left > 0 && r.Ok(); left-- {
 		m.Brokers = append(m.Brokers, kmsg.MetadataResponseBroker{NodeID: r.Int32(), Host: r.CompactString(), Port: r.Int32(), Rack: r.CompactNullableString()})
-		kmsg.SkipTags(&r)
+		skipTags(&r)
 	}
 	m.ClusterID, m.ControllerID = r.CompactNullableString(), r.Int32()
 	m.topics = r.Src
@@ -68,10 +68,10 @@ func (m *Metadata) readTopics(r *kbin.Reader, yield func(*kmsg.MetadataResponseT
 				ErrorCode: r.Int16(), Partition: r.Int32(), Leader: r.Int32(), LeaderEpoch: r.Int32(),
 				Replicas: readNodes(), ISR: readNodes(), OfflineReplicas: readNodes(),
 			})
-			kmsg.SkipTags(r)
+			skipTags(r)
 		}
 		t.AuthorizedOperations = r.Int32()
-		if kmsg.SkipTags(r); r.Ok() && !yield(&t) {
+		if skipTags(r); r.Ok() && !yield(&t) {
 			return
 		}
 	}

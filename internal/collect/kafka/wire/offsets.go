@@ -39,9 +39,9 @@ func (o *offsets) ReadFrom(body []byte) error {
 			topic.Partitions = append(topic.Partitions, kmsg.ListOffsetsResponseTopicPartition{
 				Partition: r.Int32(), ErrorCode: r.Int16(), Timestamp: r.Int64(), Offset: r.Int64(), LeaderEpoch: r.Int32(),
 			})
-			kmsg.SkipTags(&r)
+			skipTags(&r)
 		}
-		if kmsg.SkipTags(&r); r.Ok() {
+		if skipTags(&r); r.Ok() {
 			o.take(&topic)
 		}
 	}
