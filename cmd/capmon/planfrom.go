@@ -70,9 +70,6 @@ func (f *measureFlags) observeStored(ctx context.Context, now time.Time) (*plan.
 	if err != nil {
 		return nil, fmt.Errorf("--from-prometheus: %w", err)
 	}
-	client, err := promapi.New(httpClient, base, promapi.DefaultMaxReply)
-	if err != nil {
-		return nil, err
-	}
+	client := promapi.New(httpClient, base, promapi.DefaultMaxReply)
 	return measure.FromPrometheus(ctx, client, f.selector, now.Add(-since), now)
 }

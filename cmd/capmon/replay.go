@@ -40,7 +40,7 @@ func replayCommand(app *kingpin.Application) (*kingpin.CmdClause, action) {
 	cmd.Flag("source", "With no file: the promql source to ask. With a trace: the source of rows that name none. With a recording: the only source to replay.").
 		PlaceHolder("NAME").StringVar(&f.source)
 	cmd.Flag("since", "With no file: how far back to go.").Default("1d").StringVar(&f.since)
-	cmd.Flag("page-for", "How long catch-up must be over its target to page.").Default("2m").StringVar(&f.pageFor)
+	cmd.Flag("page-for", "How long catch-up must be over its target to page.").Default(units.Duration(model.PageFor)).StringVar(&f.pageFor)
 	f.trace = addTraceFlags(cmd)
 	cmd.Flag("output", "table or json for the incidents, csv for every row.").Short('o').Default("table").EnumVar(&f.output, "table", "json", "csv")
 	return cmd, f.run

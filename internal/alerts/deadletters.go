@@ -86,8 +86,12 @@ func checkWorkFailing(q *queueCase) {
 	var names []string
 	var work float64
 	for _, feeder := range feeders(q) {
-		if feeder == nil || feeder.State.Behind() || !feeder.Arrival.Known {
-			return // one that is behind pages by itself
+		if feeder == nil || feeder.Paging && !q.raised() {
+			return // one page is enough
+		}
+		if !feeder.Arrival.Known {
+			q.unsure()
+			return
 		}
 		if feeder.Purpose.Role == model.Work {
 			names, work = append(names, feeder.Sample.ID.Queue), work+feeder.Arrival.Value
@@ -108,15 +112,40 @@ func checkWorkFailing(q *queueCase) {
 func feeders(q *queueCase) (all []*Queue) {
 	id := q.Sample.ID
 	for _, id.Queue = range q.Sample.FedBy {
-		all = append(all, q.source.queue(id))
+		all = append(all, Find(q.source.Queues, id))
 	}
 	if named := q.Purpose.Convention; len(all) == 0 && named != nil && named.Feeder != "" {
 		// The group that reads a dead-letter topic may be named with the same ending.
 		ending := strings.TrimPrefix(q.Sample.ID.Queue, named.Feeder)
 		id.Queue = named.Feeder
-		feeder := q.source.queue(id)
+		feeder := Find(q.source.Queues, id)
 		id.Group = strings.TrimSuffix(id.Group, ending)
-		all = append(all, cmp.Or(feeder, q.source.queue(id)))
+		all = append(all, cmp.Or(feeder, Find(q.source.Queues, id)))
 	}
 	return all
+}
+
+var deadLettersStuck = &Invariant{
+	Name: "dead_letters_stuck", Severity: Page,
+	Summary: "A queue cannot pass on its dead letters.",
+	Meaning: "For twice `finding_for`, a quorum queue with at-least-once dead-lettering has held more dead letters than arrive in `normal_wait`. " +
+		"They count against its length limit.",
+	Confirm: "`capmon_queue_messages{state=\"dead_lettering\"}` is above 0 and does not fall. The broker's log says why it cannot forward them.",
+	Cause:   "The dead-letter exchange or the queue behind it is gone, or that queue is full and refuses messages.",
+	Advice:  "Declare and bind the target again, or make room in it. The broker then forwards them by itself, within minutes.",
+	ofQueue: checkStranded,
+}
+
+func checkStranded(q *queueCase) {
+	if !holdsDeadLetters(q) {
+		return
+	}
+	if e := q.violated(2 * q.Settings.FindingFor); e != nil {
+		e.say("It holds %s that no queue has taken.", phrase.Count(q.Sample.Stranded, "dead letter"))
+	}
+}
+
+// holdsDeadLetters allows for those that are always on their way.
+func holdsDeadLetters(q *queueCase) bool {
+	return q.Sample.Stranded > q.Arrival.Or(0)*q.Settings.NormalWait.Seconds()
 }

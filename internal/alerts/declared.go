@@ -37,11 +37,14 @@ var overMaxAge = &Invariant{
 	Advice:  "Follow the queue's verdict if it is behind. Otherwise look at its oldest message.",
 	ofQueue: func(q *queueCase) {
 		limit, declared := q.Settings.MaxAge.Get()
-		if !declared || q.OldestAge.Or(0) <= limit {
-			return
-		}
-		if e := q.violated(0); e != nil {
-			e.say("The oldest message has waited %s, and max_age is %s.", units.Duration(q.OldestAge.Value), units.Duration(limit))
+		switch {
+		case !declared:
+		case !q.OldestAge.Known && q.State.Behind():
+			q.unsure()
+		case q.OldestAge.Or(0) > limit:
+			if e := q.violated(0); e != nil {
+				e.say("The oldest message has waited %s, and max_age is %s.", units.Duration(q.OldestAge.Value), units.Duration(limit))
+			}
 		}
 	},
 }

@@ -19,36 +19,26 @@ var cannotTell = &Invariant{
 	ofQueue: checkDoubt,
 }
 
-// doubts word each question. They return the evidence, and the advice.
-var doubts = map[model.Doubt]func(*queueCase) (string, string){
-	model.DelayUnknown: func(q *queueCase) (string, string) {
-		return "A message has waited " + units.Duration(q.OldestAge.Value) + " in what looks like a delay queue. It may be stuck.",
-			"Give the longest wait that is meant, or role: work if none is: " + advice.Entry(q.Sample.ID, "delay: "+units.Duration(q.OldestAge.Value.Truncate(time.Hour)+time.Hour))
-	},
-}
-
 func checkDoubt(q *queueCase) {
-	words := doubts[q.Doubt]
-	switch {
-	case words != nil:
+	var evidence, step, setting string
+	unchecked := func(key, figure string) {
+		evidence = "The queue has " + key + ", but its source does not tell " + figure + "."
+		step, setting = "Have the source report that, or set a limit that it can check: ", "max_backlog: 1000"
+	}
+	switch age := q.OldestAge; {
+	case q.Doubt == model.DelayUnknown:
+		evidence = "A message has waited " + units.Duration(age.Value) + " in what looks like a delay queue. It may be stuck."
+		step, setting = "Give the longest wait that is meant, or role: work if none is: ", "delay: "+units.Duration(age.Value.Truncate(time.Hour)+time.Hour)
 	case q.State == model.Unknown:
 		return
-	case q.Settings.MaxAge.Known && !q.OldestAge.Known:
-		words = unchecked("max_age", "the age of its messages")
+	case q.Settings.MaxAge.Known && !age.Known:
+		unchecked("max_age", "the age of its messages")
 	case q.Settings.NoConsumersFor.Known && !q.Sample.Consumers.Known:
-		words = unchecked("no_consumers_for", "its consumers")
+		unchecked("no_consumers_for", "its consumers")
 	default:
 		return
 	}
 	if e := q.violated(q.Settings.FindingFor); e != nil {
-		e.Suspected = true
-		e.Evidence, e.Advice = words(q)
-	}
-}
-
-func unchecked(key, figure string) func(*queueCase) (string, string) {
-	return func(q *queueCase) (string, string) {
-		return "The queue has " + key + ", but its source does not tell " + figure + ".",
-			"Have the source report that, or set a limit that it can check: " + advice.Entry(q.Sample.ID, "max_backlog: 1000")
+		e.Suspected, e.Evidence, e.Advice = true, evidence, step+advice.Entry(q.Sample.ID, setting)
 	}
 }

@@ -61,65 +61,65 @@ type findingCheck struct {
 
 // violated records evidence. Once that has lasted for the given time it returns the
 // episode, for the check to put the evidence in words. Until then it returns nil.
-func (d *findingCheck) violated(wait time.Duration) *episode { return d.violatedOn(topic{}, wait) }
+func (c *findingCheck) violated(wait time.Duration) *episode { return c.violatedOn(topic{}, wait) }
 
-func (d *findingCheck) violatedOn(t topic, wait time.Duration) *episode {
-	if d.settings.ignores(d.invariant.Name) {
+func (c *findingCheck) violatedOn(t topic, wait time.Duration) *episode {
+	if c.settings.ignores(c.invariant.Name) {
 		return nil
 	}
-	e := d.find(d.invariant, t)
+	e := c.find(c.invariant, t)
 	if e == nil {
-		e = &episode{Name: d.invariant.Name, topic: t, Since: d.at}
-		*d.episodes = append(*d.episodes, e)
+		e = &episode{Name: c.invariant.Name, topic: t, Since: c.at}
+		*c.episodes = append(*c.episodes, e)
 	} else {
-		e.Evident += d.step
+		e.Evident += c.step
 	}
 	e.heard, e.Absent = true, 0
 	if e.Evident < wait && !e.raised() {
 		return nil
 	}
-	e.Severity, e.Suspected = d.invariant.Severity, false
-	e.Cause, e.Advice = Plain(d.invariant.Cause), Plain(d.invariant.Advice)
+	e.Severity, e.Suspected = c.invariant.Severity, false
+	e.Cause, e.Advice = Plain(c.invariant.Cause), Plain(c.invariant.Advice)
 	return e
 }
 
 // unsure records that the figures are near the threshold, or missing: a finding
 // neither comes nor goes.
-func (d *findingCheck) unsure() { d.unsureOn(topic{}) }
+func (c *findingCheck) unsure() { c.unsureOn(topic{}) }
 
-func (d *findingCheck) unsureOn(t topic) {
-	if e := d.find(d.invariant, t); e != nil {
+func (c *findingCheck) unsureOn(t topic) {
+	if e := c.find(c.invariant, t); e != nil {
 		e.heard = true
 	}
 }
 
 // unsureOfAll leaves every finding as it is.
-func (d *findingCheck) unsureOfAll() {
-	for _, e := range *d.episodes {
+func (c *findingCheck) unsureOfAll() {
+	for _, e := range *c.episodes {
 		e.heard = true
 	}
 }
 
 // severityOf returns the severity of a finding that is raised, and "" of any other.
-func (d *findingCheck) severityOf(invariant *Invariant, t topic) Severity {
-	if e := d.find(invariant, t); e != nil {
+func (c *findingCheck) severityOf(invariant *Invariant, t topic) Severity {
+	if e := c.find(invariant, t); e != nil {
 		return e.Severity
 	}
 	return ""
 }
 
 // raised reports whether the finding being checked stands.
-func (d *findingCheck) raised() bool { return d.severityOf(d.invariant, topic{}) != "" }
+func (c *findingCheck) raised() bool { return c.severityOf(c.invariant, topic{}) != "" }
 
-// dismiss records that the evidence is gone, even if the findingCheck was adjourned.
-func (d *findingCheck) dismiss() {
-	if e := d.find(d.invariant, topic{}); e != nil {
+// dismiss records that the evidence is gone, even after unsureOfAll.
+func (c *findingCheck) dismiss() {
+	if e := c.find(c.invariant, topic{}); e != nil {
 		e.heard = false
 	}
 }
 
-func (d *findingCheck) find(invariant *Invariant, t topic) *episode {
-	for _, e := range *d.episodes {
+func (c *findingCheck) find(invariant *Invariant, t topic) *episode {
+	for _, e := range *c.episodes {
 		if e.Name == invariant.Name && e.topic == t {
 			return e
 		}
@@ -128,16 +128,16 @@ func (d *findingCheck) find(invariant *Invariant, t topic) *episode {
 }
 
 // close ends the episodes that are over, and returns the findings of the rest.
-func (d *findingCheck) close(id *model.QueueID) []Finding {
-	if len(*d.episodes) == 0 {
+func (c *findingCheck) close(id *model.QueueID) []Finding {
+	if len(*c.episodes) == 0 {
 		return nil
 	}
-	*d.episodes = slices.DeleteFunc(*d.episodes, d.over)
+	*c.episodes = slices.DeleteFunc(*c.episodes, c.over)
 	var findings []Finding
-	for _, e := range *d.episodes {
+	for _, e := range *c.episodes {
 		e.heard = false
 		if e.raised() {
-			findings = append(findings, e.finding(*id, d.at))
+			findings = append(findings, e.finding(*id, c.at))
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int {
@@ -147,18 +147,18 @@ func (d *findingCheck) close(id *model.QueueID) []Finding {
 }
 
 // over counts this poll against an episode that was not heard of, and reports whether that ends it.
-func (d *findingCheck) over(e *episode) bool {
-	if rank(e.Name) < 0 || d.settings.ignores(e.Name) {
+func (c *findingCheck) over(e *episode) bool {
+	if rank(e.Name) < 0 || c.settings.ignores(e.Name) {
 		return true
 	}
 	if e.heard {
 		return false
 	}
-	invariant, linger := Invariants[rank(e.Name)], d.settings.ClearAfter
+	invariant, linger := Invariants[rank(e.Name)], c.settings.ClearAfter
 	if invariant.linger != nil {
-		linger = invariant.linger(d.settings)
+		linger = invariant.linger(c.settings)
 	}
-	e.Absent += d.step
+	e.Absent += c.step
 	return e.Absent >= linger || !e.raised() && !invariant.flickers
 }
 

@@ -53,7 +53,7 @@ func checkPeak(q *queueCase) {
 // Prevention says what would prevent a queue's overload, which it must have.
 func Prevention(q *Queue) string {
 	o := q.Overload()
-	switch most := min(q.Sample.MaxConsumers.Or(o.Consumers), q.Settings.MaxConsumers.Or(o.Consumers)); {
+	switch most := q.Sample.MostConsumers(&q.Settings.Settings); {
 	case o.Consumers == 0:
 		return fmt.Sprintf("Raise the capacity to %s before then.", units.Rate(o.Capacity))
 	case o.Consumers > most:

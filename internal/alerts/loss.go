@@ -47,7 +47,7 @@ func checkLoss(q *queueCase) {
 	}
 	lost, counts := q.memory.Lost.advance(total), q.Sample.Lost.Known || q.Sample.Mail != nil
 	// Dead letters that cannot leave are kept, and have a finding of their own.
-	if q.State == model.Parked || q.Settings.Lossy || q.Sample.Stranded > 0 {
+	if q.State == model.Parked || q.Settings.Lossy || holdsDeadLetters(q) {
 		q.memory.Loss = nil
 		return
 	}

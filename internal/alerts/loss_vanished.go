@@ -32,7 +32,7 @@ func checkVanished(s *sourceCase) {
 		if e.Name != s.invariant.Name {
 			return false
 		}
-		back := s.queue(model.QueueID{Source: s.Name, VHost: e.VHost, Group: e.Group, Queue: e.Queue})
+		back := Find(s.Queues, model.QueueID{Source: s.Name, VHost: e.VHost, Group: e.Group, Queue: e.Queue})
 		if back != nil && back.Reasons.Held == "" && back.Sample.Backlog >= e.Messages {
 			return true
 		}

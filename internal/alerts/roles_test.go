@@ -31,6 +31,13 @@ var roleProofs = map[string]proof{
 			s.run(5 * minute)
 			s.has("work_failing", page, "arrive in payment")
 			s.has("dead_letters", warning)
+		}, "the feeder has a backlog that does not page": func(s *stage) {
+			s.settings.ToleratedWait = hour
+			payment, failed := s.add("payment", 5), unread(s, "payment_error", 5)
+			s.run(10 * minute)
+			payment.capacity, failed.arrival = 4, 4
+			s.run(20 * minute)
+			s.has("work_failing", page, "arrive in payment")
 		}},
 		nearMiss: stories{"one payment in five": func(s *stage) {
 			s.add("payment", 5)
@@ -46,6 +53,17 @@ var roleProofs = map[string]proof{
 			q.capacity = 0
 			s.run(11 * minute)
 			s.has("over_max_age", page, "max_age is 10m")
+		}, "a consumer that does nothing hides the age of a queue without totals": func(s *stage) {
+			s.settings.MaxAge = model.Some(10 * minute)
+			q := s.add("orders", 5)
+			q.consumers, q.capacity = 0, 0
+			q.dress = func(sample *model.Sample) {
+				*sample = model.Sample{ID: sample.ID, Backlog: sample.Backlog, Consumers: sample.Consumers}
+			}
+			s.run(15 * minute)
+			q.consumers = 1
+			s.run(15 * minute)
+			s.has("over_max_age", page)
 		}},
 		nearMiss: stories{"a shorter wait": func(s *stage) {
 			s.settings.MaxAge = model.Some(10 * minute)

@@ -34,19 +34,17 @@ type Source struct {
 	Findings []Finding
 }
 
-// queue returns one of the source's queues, or nil.
-func (s *Source) queue(id model.QueueID) *Queue {
+// Find returns one of some queues that are in order, or nil.
+func Find(queues []Queue, id model.QueueID) *Queue {
 	// By index, as a Queue is too large to be handed around by value.
-	i, found := sort.Find(len(s.Queues), func(i int) int { return id.Compare(s.Queues[i].Sample.ID) })
-	if !found {
-		return nil
+	if i, found := sort.Find(len(queues), func(i int) int { return id.Compare(queues[i].Sample.ID) }); found {
+		return &queues[i]
 	}
-	return &s.Queues[i]
+	return nil
 }
 
 // Watcher checks the invariants of one source, and keeps what they must remember.
-// The zero value is ready to use. It is saved in the state file as JSON, so the
-// names in its tags, and in those of its parts, are a stored format.
+// The zero value is ready to use. Its JSON is saved as a cache: see Stored.
 type Watcher struct {
 	// At is the time of the last review, and Gap how long after the one before it came.
 	At  time.Time     `json:"at,omitzero"`
@@ -131,7 +129,7 @@ type queueCase struct {
 }
 
 func (q *queueCase) check() {
-	stale, held := q.Sample.Unread != "", q.Reasons.Held != ""
+	stale, held := q.Sample.Unread != "" && !q.Reasons.Withheld, q.Reasons.Held != ""
 	if !stale && (held || q.State == model.Unknown) {
 		q.unsureOfAll()
 	}

@@ -234,3 +234,25 @@ func BenchmarkReview(b *testing.B) {
 	b.ReportMetric(float64(reviewing)/float64(b.N)/queues, "review-ns/queue")
 	b.ReportMetric(float64(len(saved))/queues, "saved-B/queue")
 }
+
+func TestADeadLetterOnItsWayHidesNoLoss(t *testing.T) {
+	s := newStage(t)
+	q := s.add("orders", 100)
+	q.capacity, q.maxLength, q.dress = 50, 1000, func(sample *model.Sample) { sample.Stranded = 1 }
+	s.run(10 * minute)
+	s.has("messages_lost", page)
+}
+
+func TestAFindingStandsForStaleAfterIfItsQueueIsUnreadSinceARestart(t *testing.T) {
+	s := newStage(t)
+	s.settings.NoConsumersFor = model.Some(minute)
+	q := s.add("orders", 0)
+	q.consumers = 0
+	s.run(5 * minute)
+	s.restart()
+	q.dress = func(sample *model.Sample) { sample.Unread = "its node is down" }
+	s.run(5 * minute)
+	s.has("consumers_gone", page)
+	s.run(3 * minute)
+	s.lacks("consumers_gone")
+}

@@ -10,9 +10,11 @@ import (
 	"capmon/internal/collect"
 	"capmon/internal/model"
 	"capmon/internal/monitor"
+	"capmon/internal/monitor/incident"
 	"capmon/internal/monitor/statefile"
 	"capmon/internal/text/phrase"
 	"capmon/internal/units"
+	"capmon/internal/view/report"
 )
 
 // Report is the outcome of a check. Its JSON form is for scripts, so fields are only ever added.
@@ -147,7 +149,7 @@ func (s *Source) describe(source *monitor.Source) {
 		s.Seen.Backlog += q.Sample.Backlog
 		s.Seen.States[q.State.String()]++
 		if q.Paging {
-			s.page("catch_up_over_target", q.Sample.ID, overTarget(q))
+			s.page(incident.CatchUpPage, q.Sample.ID, overTarget(source, q))
 		}
 		s.pageFor(q.Findings)
 		if id, p := q.Sample.ID, &q.Purpose; p.Role != model.Work {
@@ -168,7 +170,7 @@ func (s *Source) page(cause string, id model.QueueID, evidence string) {
 	s.Pages = append(s.Pages, Page{Cause: cause, VHost: id.VHost, Group: id.Group, Queue: id.Queue, Evidence: evidence})
 }
 
-func overTarget(q *monitor.Queue) string {
+func overTarget(source *monitor.Source, q *monitor.Queue) string {
 	evidence := fmt.Sprintf("a backlog of %s is not draining", units.Count(q.Sample.Backlog))
 	if catchUp := q.CatchUp.Value; catchUp != model.Never {
 		evidence = fmt.Sprintf("a backlog of %s clears in %s, against a target of %s",
@@ -176,6 +178,9 @@ func overTarget(q *monitor.Queue) string {
 	}
 	if q.Arrival.Known && q.Service.Known {
 		evidence += fmt.Sprintf(" (%s in, %s out)", units.Rate(q.Arrival.Value), units.Rate(q.Service.Value))
+	}
+	if detail := report.Queue(source, q).Verdict.Detail; detail != "" {
+		evidence += ": " + detail
 	}
 	return evidence
 }

@@ -69,3 +69,14 @@ func TestShardSpellings(t *testing.T) {
 		}
 	}
 }
+
+func TestAStreamsReadersAreInTheShardOfItsVHost(t *testing.T) {
+	for index := range 5 {
+		filter := collect.Filter{Shard: collect.Shard{Index: index, Count: 5}}
+		for _, reader := range []string{"billing", "audit", "search"} {
+			if filter.Wants(model.QueueID{Source: "orders", VHost: "shop", Group: reader}) != filter.WantsPart(model.QueueID{Source: "orders", VHost: "shop"}) {
+				t.Errorf("shard %d has only one of the vhost and its reader %s", index, reader)
+			}
+		}
+	}
+}

@@ -11,11 +11,14 @@ import (
 // Shard is one of Count daemons that share the work. The zero value has it all.
 type Shard struct{ Index, Count int }
 
-// Owns reports whether a source's vhost or group is this shard's. With both
-// empty, it asks about the source as a whole. The answer is the same in every release.
+// Owns reports whether a source's vhost or group is this shard's. With both empty, it asks about the source
+// as a whole. A group within a vhost goes with that. The answer is the same in every release.
 func (s Shard) Owns(source, vhost, group string) bool {
 	if s.Count <= 1 {
 		return true
+	}
+	if vhost != "" {
+		group = ""
 	}
 	sum := sha256.Sum256([]byte(source + "\x00" + vhost + "\x00" + group))
 	return int(binary.BigEndian.Uint32(sum[:])>>1)%s.Count == s.Index

@@ -23,12 +23,14 @@ type kind struct {
 	identity []string
 	// splits says that shards share a source by vhost or group. Otherwise one has it whole.
 	splits bool
+	// vhosts says that they do so by vhost, and not by group.
+	vhosts bool
 }
 
 var spool = []string{"spool_directory"}
 
 var kinds = []kind{
-	{system: "rabbitmq", config: blank[rabbitmq.Config], identity: []string{"url", "urls", "metrics_urls"}, splits: true},
+	{system: "rabbitmq", config: blank[rabbitmq.Config], identity: []string{"url", "urls", "metrics_urls"}, splits: true, vhosts: true},
 	{system: "kafka", config: blank[kafka.Config], identity: []string{"brokers"}, splits: true},
 	{system: "postfix", config: blank[postfix.Config], identity: []string{"config_directory", "queue_directory"}},
 	{system: "exim", config: blank[exim.Config], identity: spool},

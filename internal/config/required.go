@@ -28,7 +28,7 @@ func (s *Source) requirements(shard collect.Shard) (all []*alerts.Requirement, o
 		m := &e.Match
 		r := &alerts.Requirement{VHost: nameOf(m.VHost), Group: nameOf(m.Group), Queue: nameOf(m.Queue)}
 		owns := shard.Owns(s.Name, r.VHost, r.Group)
-		if part := r.VHost + r.Group; shard.Count > 1 && (part == "" || strings.ContainsAny(part, `*+?|([{`)) {
+		if part := s.kind.partOf(r); shard.Count > 1 && (part == "" || strings.ContainsAny(part, `*+?|([{`)) {
 			r.Elsewhere, owns = true, shard.Owns(s.Name, "", "")
 		}
 		if owns {
@@ -36,6 +36,14 @@ func (s *Source) requirements(shard collect.Shard) (all []*alerts.Requirement, o
 		}
 	}
 	return all, of
+}
+
+// partOf returns what decides the shard of a required queue.
+func (k *kind) partOf(r *alerts.Requirement) string {
+	if k.vhosts {
+		return r.VHost
+	}
+	return r.Group
 }
 
 // nameOf returns an expression as the name that it stands for, if it stands for one.

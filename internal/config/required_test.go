@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"capmon/internal/advice"
+	"capmon/internal/alerts"
 	"capmon/internal/collect"
 	"capmon/internal/config"
 	"capmon/internal/model"
@@ -58,5 +59,19 @@ func TestASuggestedEntryMatchesItsQueueAlone(t *testing.T) {
 		if id.Queue = strings.ReplaceAll(name, ".", "x") + "x"; settings(id).Role.Known {
 			t.Errorf("%q has a role too", id.Queue)
 		}
+	}
+}
+
+func TestAStreamsReaderWithoutItsVHostMayBeInAnyShard(t *testing.T) {
+	c, err := config.Parse("capmon.yml", []byte("sources: [{name: orders, rabbitmq: {url: 'http://127.0.0.1:15672'}}]\nqueues: [{match: {group: billing}, must_exist: true}]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var required []*alerts.Requirement
+	for i := range 3 {
+		required = append(required, c.Jobs(collect.Shard{Index: i, Count: 3})[0].Settings(model.QueueID{Source: "orders", System: "rabbitmq"}).Required...)
+	}
+	if len(required) != 1 || !required[0].Elsewhere {
+		t.Errorf("the shards require %+v", required)
 	}
 }

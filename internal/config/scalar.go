@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	_ "time/tzdata" // a container or a Windows host may have no zones of its own
 
 	promconfig "github.com/prometheus/common/config"
 	"go.yaml.in/yaml/v4"
@@ -225,4 +226,12 @@ func checkRange(number float64, parse parser, tag reflect.StructTag) error {
 		return errors.New("at most " + tag.Get("max"))
 	}
 	return nil
+}
+
+func readZone(_ *decoder, name string) (any, error) {
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "" {
+		return nil, fmt.Errorf("%.100q is not a time zone: give one such as Europe/Berlin, America/New_York or UTC", name)
+	}
+	return zone, nil
 }

@@ -2,7 +2,6 @@ package demo
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"capmon/internal/collect"
@@ -70,11 +69,8 @@ func (s brokerState) confirmTime() time.Duration {
 func observe(h *model.Histogram, seconds float64) {
 	counts := make([]uint64, len(latencyBounds))
 	copy(counts, h.Counts)
-	first, _ := slices.BinarySearch(latencyBounds, seconds)
-	for i := first; i < len(counts); i++ {
-		counts[i]++
-	}
-	*h = model.Histogram{Bounds: latencyBounds, Counts: counts, Count: h.Count + 1, Sum: h.Sum + seconds}
+	h.Bounds, h.Counts = latencyBounds, counts
+	h.Observe(seconds)
 }
 
 func (b *broker) read(env *collect.Env, m *moment) model.Reading {

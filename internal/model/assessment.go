@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // State is the verdict on a queue.
 type State uint8
@@ -150,6 +154,8 @@ type Reasons struct {
 
 	// AgeIsLowerBound says that the oldest message is older than the history, or is being overtaken.
 	AgeIsLowerBound bool
+	// Withheld says that the figures from before a restart are not stale yet, though they are not served.
+	Withheld bool
 	// Discard is how the latest loss came about.
 	Discard  Discard
 	ParkedBy ParkReason
@@ -220,4 +226,9 @@ type Point struct {
 	At               time.Time
 	Backlog          float64
 	Arrival, Service Maybe[float64]
+}
+
+// SortDeadlines puts the soonest first.
+func SortDeadlines(deadlines []Deadline) {
+	slices.SortStableFunc(deadlines, func(a, b Deadline) int { return cmp.Compare(a.In, b.In) })
 }

@@ -1,5 +1,7 @@
 package model
 
+import "time"
+
 // BrokerCanary is what the probes of one broker of a cluster have shown.
 type BrokerCanary struct {
 	Name string
@@ -14,4 +16,17 @@ func (c *Canary) Slowest() string {
 		}
 	}
 	return ""
+}
+
+// Canary is what probe messages sent through the broker have shown.
+type Canary struct {
+	// Failure says why no probe can be sent.
+	Failure string
+	// Pending is how long the probe now under way has gone unconfirmed.
+	Pending time.Duration
+	// ConfirmP95 is taken over recent probes, the pending one included.
+	ConfirmP95         Maybe[time.Duration]
+	Confirm, RoundTrip Histogram
+	// Brokers is given where each broker of a cluster is probed.
+	Brokers []BrokerCanary
 }

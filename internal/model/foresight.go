@@ -14,8 +14,6 @@ type Week struct {
 
 	// Lowest is the lowest arrival rate that is usual between now and an hour from now. It is known with the peak.
 	Lowest float64
-	// Highest is the highest that is usual within an hour either side of now.
-	Highest float64
 	// FlowDue is the least rate that this weekday has nearly always had throughout the last FlowWindow.
 	// BatchDue is the least number of messages that it has had in the middle third of the last BatchWindow.
 	FlowDue, BatchDue float64
@@ -120,12 +118,4 @@ func (a *Assessment) ExpectedCatchUp() (e Expected, known bool) {
 		return *a.Expected, true
 	}
 	return Expected{CatchUp: a.CatchUp.Value, Low: a.CatchUpLow, High: a.CatchUpHigh, From: AtPresentRates}, a.CatchUp.Known
-}
-
-// Zone returns the time zone that a queue's days follow.
-func (s *Settings) Zone() *time.Location {
-	if s.TimeZone == nil {
-		return time.UTC
-	}
-	return s.TimeZone
 }

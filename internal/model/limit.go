@@ -13,12 +13,14 @@ const (
 	LimitBounce         LimitKind = "bounce"
 	LimitDisk           LimitKind = "disk"
 	LimitInodes         LimitKind = "inodes"
+	// LimitOffsets is reached when the broker forgets the commits of a group without members.
+	LimitOffsets LimitKind = "offsets_retention"
 	// LimitDeliveries is how often a message may be delivered again before it is dead.
 	LimitDeliveries LimitKind = "delivery_limit"
 	// LimitExpiry is how long a queue may go unused before it is deleted with its messages.
 	LimitExpiry LimitKind = "expires"
 	// LimitAckTimeout is how long a consumer may hold a message before it is cut off.
-	// It is the one limit that loses nothing: the message is delivered again.
+	// It loses nothing: the message is delivered again.
 	LimitAckTimeout LimitKind = "consumer_timeout"
 )
 

@@ -1,5 +1,5 @@
-// Package model holds capmon's vocabulary and its queueing arithmetic: samples
-// of a queue go in, and an assessment of whether it will catch up comes out.
+// Package model holds capmon's vocabulary and its queueing arithmetic. The stages below it turn
+// samples of a queue into an assessment of whether it will catch up.
 // It does no I/O, reads no clock and knows no broker.
 package model
 

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"math"
 	"strings"
 	"time"
 )
@@ -22,6 +23,9 @@ type Reading struct {
 	// Truncated counts the queues left out to stay within a stated limit.
 	Truncated int
 }
+
+// Partial reports whether queues may exist that the reading lacks.
+func (r *Reading) Partial() bool { return r.Incomplete != "" || r.Truncated > 0 }
 
 // Cluster is the state of a source's servers as a whole.
 type Cluster struct {
@@ -141,6 +145,11 @@ type Sample struct {
 	Retry *Retry
 	Log   *Log
 	Mail  *Mail
+}
+
+// MostConsumers returns how many consumers can work at once, and are allowed to.
+func (s *Sample) MostConsumers(settings *Settings) int {
+	return min(s.MaxConsumers.Or(math.MaxInt32), settings.MaxConsumers.Or(math.MaxInt32))
 }
 
 // StateCount is the number of messages in one of the system's own states.

@@ -2,6 +2,9 @@ package model
 
 import "time"
 
+// PageFor is how long a page is due before the alert rules send it, by default. From then on only recovery ends it.
+const PageFor = 2 * time.Minute
+
 // Settings are what an operator may say about a queue. The tags give each its key
 // in a `queues` entry of the config file, its unit and range, and its line in the manual.
 type Settings struct {
@@ -44,4 +47,12 @@ func DefaultSettings() Settings {
 		TargetUtilization: 0.8,
 		StartupTime:       2 * time.Minute,
 	}
+}
+
+// Zone returns the time zone that a queue's days follow.
+func (s *Settings) Zone() *time.Location {
+	if s.TimeZone == nil {
+		return time.UTC
+	}
+	return s.TimeZone
 }

@@ -8,6 +8,7 @@ import (
 	"capmon/internal/alerts"
 	"capmon/internal/collect"
 	"capmon/internal/model"
+	"capmon/internal/model/profile"
 	"capmon/internal/monitor/incident"
 )
 
@@ -38,9 +39,6 @@ type Poll struct {
 	// Memory is what a collect.Rememberer wants kept.
 	Memory any
 }
-
-// DefaultPageFor is how long the alert rules wait, by default, before the catch-up page fires.
-const DefaultPageFor = 2 * time.Minute
 
 // Options are for the log of incidents. The zero value has the defaults.
 type Options struct {
@@ -98,6 +96,12 @@ func (e *Engine) Snapshot(now time.Time) *Snapshot {
 func (e *Engine) History(id model.QueueID) (points []model.Point) {
 	e.withQueue(id, func(q *trackedQueue) { points = q.tracker.History() })
 	return points
+}
+
+// Profile returns a copy of a queue's last four weeks, or nil if there is no such queue.
+func (e *Engine) Profile(id model.QueueID) (copied *profile.Profile) {
+	e.withQueue(id, func(q *trackedQueue) { copied = q.tracker.Profile() })
+	return copied
 }
 
 func (e *Engine) withQueue(id model.QueueID, use func(*trackedQueue)) {

@@ -8,6 +8,7 @@ import (
 	"capmon/internal/alerts"
 	"capmon/internal/model"
 	"capmon/internal/monitor"
+	"capmon/internal/monitor/incident"
 )
 
 var (
@@ -123,5 +124,34 @@ func TestHistoryOutlivesAReloadUnlessTheSourceIsAnother(t *testing.T) {
 	engine.Configure(ordersSpec("another broker"))
 	if history := engine.History(billing); history != nil {
 		t.Errorf("another broker has inherited %d points", len(history))
+	}
+}
+
+func TestABacklogThatOnlyWarnsIsNoPageInTheLog(t *testing.T) {
+	engine, specs := &monitor.Engine{}, ordersSpec("one broker")
+	specs[0].Settings(billing).Severity = alerts.Warning
+	engine.Configure(specs)
+	pollBilling(engine, 0, 1600)
+	if paged, all := engine.Incidents(monitor.IncidentQuery{}), engine.Incidents(monitor.IncidentQuery{Lesser: true}); paged.Matched != 0 || all.Matched == 0 {
+		t.Errorf("%d of %d incidents paged", paged.Matched, all.Matched)
+	}
+	engine.Observe("orders", monitor.Poll{At: second(1610)})
+	if q := engine.Snapshot(second(1610)).Find(billing); q == nil || !q.Paging {
+		t.Errorf("the warning ends with its queue: %+v", q)
+	}
+}
+
+func TestARequiredQueueThatComesBackHasRecovered(t *testing.T) {
+	engine, specs := &monitor.Engine{}, ordersSpec("one broker")
+	settings := specs[0].Settings(billing)
+	settings.Required = []*alerts.Requirement{{Queue: "billing"}}
+	settings.Meets = settings.Required
+	engine.Configure(specs)
+	for n := 0; n < 600; n += 10 {
+		engine.Observe("orders", monitor.Poll{At: second(n)})
+	}
+	pollBilling(engine, 600, 890)
+	if list := engine.Incidents(monitor.IncidentQuery{}).List; len(list) != 1 || list[0].Outcome != incident.Recovered {
+		t.Errorf("the incidents are %+v", list)
 	}
 }

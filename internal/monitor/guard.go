@@ -123,8 +123,8 @@ func (g *Guard) hung() error {
 }
 
 // Poll asks the source once, and bounds what it says to the job's limits.
-// Queues for which behind is true are the last to be left out.
-func (g *Guard) Poll(ctx context.Context, job *Job, behind func(model.QueueID) bool) Poll {
+// Queues for which troubled is true are the last to be left out.
+func (g *Guard) Poll(ctx context.Context, job *Job, troubled func(model.QueueID) bool) Poll {
 	at, reading := time.Now(), new(model.Reading)
 	var memory atomic.Pointer[any]
 	err := g.Do(ctx, job.Timeout, func(ctx context.Context, source collect.Source) (err error) {
@@ -138,10 +138,38 @@ func (g *Guard) Poll(ctx context.Context, job *Job, behind func(model.QueueID) b
 		poll.Memory = *kept
 	}
 	if err == nil {
-		poll.Reading = truncate(*reading, job.MaxQueues, behind)
-		hideSecrets(&poll.Reading)
+		poll.Reading = bound(*reading, job, troubled)
 	}
 	return poll
+}
+
+// backfillSpan is more than the longest window that a forecast looks back over.
+const backfillSpan = time.Hour
+
+// Backfill gives observe the polls that the engine has missed, and none after it has returned.
+func (g *Guard) Backfill(ctx context.Context, job *Job, engine *Engine, observe func(Poll)) error {
+	to := time.Now()
+	from := to.Add(-backfillSpan)
+	for _, source := range engine.Snapshot(to).Sources {
+		if source.Name == job.Name && source.LastSuccess.After(from) {
+			from = source.LastSuccess.Add(job.Interval)
+		}
+	}
+	if !from.Before(to) {
+		return nil
+	}
+	return g.Do(ctx, job.Timeout, func(ctx context.Context, source collect.Source) error {
+		past, ok := source.(collect.Backfiller)
+		if !ok {
+			return nil
+		}
+		g.recall(source)
+		return past.Backfill(ctx, from, to, func(at time.Time, reading model.Reading) {
+			if ctx.Err() == nil {
+				observe(Poll{At: at, Backfilled: true, Reading: bound(reading, job, troubledIn(engine))})
+			}
+		})
+	})
 }
 
 // recall waits for the source's first use, since it is opened before the state file is read.

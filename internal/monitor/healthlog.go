@@ -13,14 +13,14 @@ type healthLog struct {
 
 	polled, crashed       bool
 	downSince             time.Time
-	incomplete, truncated Trouble
+	incomplete, truncated LogOnce
 }
 
 func newHealthLog(log *zap.Logger) *healthLog {
 	return &healthLog{
 		log:        log,
-		incomplete: Trouble{Began: "Source is read only in part", Ended: "Source is read in full again"},
-		truncated: Trouble{
+		incomplete: LogOnce{Began: "Source is read only in part", Ended: "Source is read in full again"},
+		truncated: LogOnce{
 			Began: "Some queues are not watched, being past max_queues or the limit on names: ignore some, raise the limit or shard",
 			Ended: "All queues are watched again",
 		},

@@ -64,11 +64,7 @@ func (s *SourceEngine) followSourceIncidents(at time.Time, findings []alerts.Fin
 			continue
 		}
 		delete(s.open, about)
-		if about.Queue != "" && s.queues[about] == nil {
-			s.log.Add(open.End(at, incident.Gone))
-		} else {
-			s.log.Add(open.End(at, incident.Recovered))
-		}
+		s.log.Add(open.End(at, incident.Recovered))
 	}
 }
 

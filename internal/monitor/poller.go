@@ -8,15 +8,9 @@ import (
 	"time"
 
 	"go.uber.org/zap"
-
-	"capmon/internal/collect"
-	"capmon/internal/model"
 )
 
 const (
-	// backfillSpan is more than the longest window that a forecast looks back over.
-	backfillSpan = time.Hour
-
 	// A source is asked at its usual pace this many times before it is given room,
 	// since most failures are one restart or one lost packet.
 	failuresBeforeBackOff = 2
@@ -75,7 +69,7 @@ func (p *poller) run(ctx context.Context) {
 	p.backfill(ctx)
 	for due, failures := time.Now(), 0; sleepUntil(ctx, due); {
 		job := p.job.Load()
-		poll := p.guard.Poll(ctx, job, p.behind())
+		poll := p.guard.Poll(ctx, job, troubledIn(p.schedule.Engine))
 		if ctx.Err() != nil {
 			return // being stopped is not the source's failure
 		}
@@ -108,14 +102,6 @@ func (p *poller) observe(job *Job, poll Poll) (outcome Poll) {
 	return poll
 }
 
-func (p *poller) behind() func(model.QueueID) bool {
-	snapshot := sync.OnceValue(func() *Snapshot { return p.schedule.Engine.Snapshot(time.Now()) })
-	return func(id model.QueueID) bool {
-		q := snapshot().Find(id)
-		return q != nil && q.State.Behind()
-	}
-}
-
 // nextPoll stays on the grid of the first poll: a slow poll or a back-off skips steps, and never shifts them.
 func nextPoll(last, now time.Time, interval time.Duration, failures int) time.Time {
 	skipped := max(0, min(failures-failuresBeforeBackOff, maxSkippedPolls, int(maxBackOff/interval)-1))
@@ -138,30 +124,4 @@ func (p *poller) backfill(ctx context.Context) {
 	if err != nil && ctx.Err() == nil && !errors.Is(err, errHung) {
 		p.log.Warn("Could not read the source's history, so forecasts start from now", zap.Error(err))
 	}
-}
-
-// Backfill gives observe the polls that the engine has missed, and none after it has returned.
-func (g *Guard) Backfill(ctx context.Context, job *Job, engine *Engine, observe func(Poll)) error {
-	to := time.Now()
-	from := to.Add(-backfillSpan)
-	for _, source := range engine.Snapshot(to).Sources {
-		if source.Name == job.Name && source.LastSuccess.After(from) {
-			from = source.LastSuccess.Add(job.Interval)
-		}
-	}
-	if !from.Before(to) {
-		return nil
-	}
-	return g.Do(ctx, job.Timeout, func(ctx context.Context, source collect.Source) error {
-		past, ok := source.(collect.Backfiller)
-		if !ok {
-			return nil
-		}
-		g.recall(source)
-		return past.Backfill(ctx, from, to, func(at time.Time, reading model.Reading) {
-			if ctx.Err() == nil {
-				observe(Poll{At: at, Backfilled: true, Reading: truncate(reading, job.MaxQueues, func(model.QueueID) bool { return false })})
-			}
-		})
-	})
 }

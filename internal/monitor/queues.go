@@ -47,7 +47,7 @@ type trackedQueue struct {
 // assessQueues returns the queues that exist after a reading, and those that it shows to be gone.
 func (s *SourceEngine) assessQueues(at time.Time, reading *model.Reading, before []Queue) (queues, gone []Queue) {
 	s.list(at, reading.Queues)
-	if reading.Incomplete == "" && reading.Truncated == 0 {
+	if !reading.Partial() {
 		s.completeAt = at
 	}
 	defer s.tidy()
@@ -59,8 +59,8 @@ func (s *SourceEngine) assessQueues(at time.Time, reading *model.Reading, before
 			a = q.assess(at)
 		case q.sample != nil:
 			a = s.hold(at, q, q.sample, before)
-		case s.pageOutlivesQueue(at, q, reading) && find(before, q.id) != nil:
-			last := *find(before, q.id)
+		case s.pageOutlivesQueue(at, q, reading) && alerts.Find(before, q.id) != nil:
+			last := *alerts.Find(before, q.id)
 			if q.withheld != nil {
 				last.Assessment, q.withheld = *q.withheld, nil
 			}
@@ -85,9 +85,9 @@ func (s *SourceEngine) assessQueues(at time.Time, reading *model.Reading, before
 // pageOutlivesQueue reports whether a queue that a reading lacks is still to be shown.
 // Its work was not done, so its going is no recovery.
 func (s *SourceEngine) pageOutlivesQueue(at time.Time, q *trackedQueue, reading *model.Reading) bool {
-	gone := q.deleted || reading.Incomplete == "" && reading.Truncated == 0
-	return gone && q.incident != nil && len(q.incident.Pages) > 0 && !q.private && at.Sub(q.listedAt) < q.settings.VanishedHold &&
-		!slices.Contains(q.settings.IgnoreFindings, "queue_vanished") && s.spec.Filter.Wants(q.id)
+	gone := q.deleted || !reading.Partial()
+	return gone && q.incident != nil && (len(q.incident.Pages) > 0 || q.incident.CatchUpFires()) && !q.private &&
+		at.Sub(q.listedAt) < q.settings.VanishedHold && !slices.Contains(q.settings.IgnoreFindings, "queue_vanished") && s.spec.Filter.Wants(q.id)
 }
 
 // assess forgets a history that makes the model panic, so that it spoils one poll and not all.
@@ -164,7 +164,7 @@ func put[K comparable, V any](m *map[K]V, key K, value V) {
 // drop ceases to track a queue, and returns it as it was last seen if it is still wanted.
 func (s *SourceEngine) drop(q *trackedQueue, before []Queue) *Queue {
 	delete(s.queues, q.id)
-	last := find(before, q.id)
+	last := alerts.Find(before, q.id)
 	if last != nil && q.withheld != nil {
 		last = &Queue{Assessment: *q.withheld, Settings: last.Settings, Findings: last.Findings}
 	}
@@ -183,12 +183,12 @@ func (s *SourceEngine) drop(q *trackedQueue, before []Queue) *Queue {
 // until that is stale, and after that with no figures.
 func (s *SourceEngine) hold(at time.Time, q *trackedQueue, unread *model.Sample, before []Queue) model.Assessment {
 	held := model.Assessment{Sample: model.Sample{ID: q.id, Unread: unread.Unread}}
-	switch last := find(before, q.id); {
+	switch last := alerts.Find(before, q.id); {
 	case at.Sub(q.readAt) > s.staleAfter():
 		q.withheld = nil
 	case last != nil && last.Sample.Unread == "":
 		held = last.Assessment
 	}
-	held.Sample.Unavailable, held.Reasons.Held = unread.Unavailable, unread.Unread
+	held.Sample.Unavailable, held.Reasons.Held, held.Reasons.Withheld = unread.Unavailable, unread.Unread, q.withheld != nil
 	return held
 }

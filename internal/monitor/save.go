@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"capmon/internal/alerts"
 	"capmon/internal/model"
 	"capmon/internal/model/stored"
 	"capmon/internal/monitor/incident"
@@ -63,7 +64,7 @@ func (s *SourceEngine) saveQueue(q *trackedQueue) *state.Queue {
 	last := &model.Assessment{Sample: model.Sample{ID: q.id}}
 	if q.withheld != nil {
 		last = q.withheld
-	} else if shown := find(s.published.Load().source.Queues, q.id); shown != nil {
+	} else if shown := alerts.Find(s.published.Load().source.Queues, q.id); shown != nil {
 		last = &shown.Assessment
 	}
 	return &state.Queue{

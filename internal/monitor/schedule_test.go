@@ -395,3 +395,21 @@ func TestTruncationKeepsTheWorstQueuesAndCountsTheRest(t *testing.T) {
 		}
 	})
 }
+
+func TestTruncationKeepsAnEmptyQueueThatPages(t *testing.T) {
+	withSchedule(t, func(r *rig) {
+		source := &scripted{poll: func(_ context.Context, second int) (model.Reading, error) {
+			reading := backlogs(0, 9000)
+			if reading.Queues[0].Consumers = model.Some(0); second < 300 {
+				reading.Queues = reading.Queues[:1]
+			}
+			return reading, nil
+		}}
+		job := source.job("a")
+		job.MaxQueues, job.Settings(numbered(0)).NoConsumersFor = 1, model.Some(time.Minute)
+		r.apply(job)
+		if r.after(325*time.Second).Find(numbered(0)) == nil {
+			r.t.Error("the queue that pages for want of consumers was left out")
+		}
+	})
+}

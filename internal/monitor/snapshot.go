@@ -4,7 +4,6 @@ package monitor
 
 import (
 	"iter"
-	"sort"
 	"time"
 
 	"capmon/internal/alerts"
@@ -58,16 +57,8 @@ func (s *Snapshot) Queues() iter.Seq[*Queue] {
 func (s *Snapshot) Find(id model.QueueID) *Queue {
 	for _, source := range s.Sources {
 		if source.Name == id.Source {
-			return find(source.Queues, id)
+			return alerts.Find(source.Queues, id)
 		}
-	}
-	return nil
-}
-
-// find goes by index, as a Queue is too large to be handed around by value.
-func find(queues []Queue, id model.QueueID) *Queue {
-	if i, ok := sort.Find(len(queues), func(i int) int { return id.Compare(queues[i].Sample.ID) }); ok {
-		return &queues[i]
 	}
 	return nil
 }

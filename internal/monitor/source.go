@@ -49,7 +49,7 @@ type resourceKey struct {
 
 // NewSourceEngine returns an engine for one source alone.
 func NewSourceEngine(spec Spec, options Options) *SourceEngine {
-	s := &SourceEngine{name: spec.Name, system: spec.System, fingerprint: spec.Fingerprint, pageFor: options.PageFor.Or(DefaultPageFor), log: options.Log}
+	s := &SourceEngine{name: spec.Name, system: spec.System, fingerprint: spec.Fingerprint, pageFor: options.PageFor.Or(model.PageFor), log: options.Log}
 	if s.log == nil {
 		s.log = &incident.Log{}
 	}
@@ -121,7 +121,7 @@ func (s *SourceEngine) Observe(poll Poll) {
 	reading := &poll.Reading
 	source.Failure, source.LastSuccess = "", poll.At
 	source.Incomplete, source.Truncated = reading.Incomplete, reading.Truncated
-	source.Partial = reading.Incomplete != "" || reading.Truncated > 0
+	source.Partial = reading.Partial()
 	source.Cluster, source.Broker = reading.Cluster, reading.Broker
 	source.Resources = s.assessResources(poll.At, reading.Resources)
 	source.Queues, source.Gone = s.assessQueues(poll.At, reading, source.Queues)

@@ -3,17 +3,36 @@ package monitor
 import (
 	"cmp"
 	"slices"
+	"sync"
+	"time"
 
 	"capmon/internal/model"
+	"capmon/internal/monitor/incident"
 )
 
 // MaxNameLength is the most bytes in each part of a queue's name: four times what
 // RabbitMQ allows a queue, or Kafka a topic.
 const MaxNameLength = 1024
 
+// bound returns a reading as the engine and the recorder may have it.
+func bound(reading model.Reading, job *Job, troubled func(model.QueueID) bool) model.Reading {
+	reading = truncate(reading, job.MaxQueues, troubled)
+	hideSecrets(&reading)
+	return reading
+}
+
+// troubledIn tells which queues are in an incident.
+func troubledIn(engine *Engine) func(model.QueueID) bool {
+	snapshot := sync.OnceValue(func() *Snapshot { return engine.Snapshot(time.Now()) })
+	return func(id model.QueueID) bool {
+		q := snapshot().Find(id)
+		return q != nil && incident.Troubled(q)
+	}
+}
+
 // truncate leaves out, and counts, queues with overlong names and those beyond the
-// limit. It keeps the worst: queues that are behind, then the largest backlogs.
-func truncate(reading model.Reading, limit int, behind func(model.QueueID) bool) model.Reading {
+// limit. It keeps the worst: queues that are in an incident, then the largest backlogs.
+func truncate(reading model.Reading, limit int, troubled func(model.QueueID) bool) model.Reading {
 	all := reading.Queues
 	if (limit == 0 || len(all) <= limit) && !slices.ContainsFunc(all, overlong) {
 		return reading
@@ -26,7 +45,7 @@ func truncate(reading model.Reading, limit int, behind func(model.QueueID) bool)
 	for i := range all {
 		switch {
 		case overlong(all[i]):
-		case behind(all[i].ID):
+		case troubled(all[i].ID):
 			candidates = append(candidates, candidate{&all[i], 0})
 		default:
 			candidates = append(candidates, candidate{&all[i], 1})

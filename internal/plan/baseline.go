@@ -112,7 +112,7 @@ func (b *Baseline) Moves(a *model.Assessment) []Move {
 			moves = append(moves, Move{input, unit, planned.Value, live.Value})
 		}
 	}
-	if traffic, ok := a.Traffic.Get(); ok {
+	if traffic, ok := a.UsualTraffic().Get(); ok {
 		compare("peak_rate", Rate, b.PeakRate, model.Some(traffic.Peak), 0, materialRise)
 		if traffic.Over >= wholeDay {
 			compare("average_rate", Rate, b.AverageRate, model.Some(traffic.Average), 0, averageRise)

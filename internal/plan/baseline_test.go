@@ -44,6 +44,11 @@ func TestWhatHasMovedSinceThePlan(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+	bursty := model.Assessment{Traffic: model.Some(model.Traffic{Peak: 5000})}
+	bursty.Headroom.Ahead = &model.Ahead{Traffic: model.Traffic{Peak: 1200}}
+	if moves := b.Moves(&bursty); len(moves) > 0 {
+		t.Errorf("with the busiest hour that was planned for: %v", moves)
+	}
 	if moves := b.Moves(&model.Assessment{}); len(moves) > 0 {
 		t.Errorf("with nothing known: %v", moves)
 	}

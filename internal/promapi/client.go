@@ -28,9 +28,9 @@ type Client struct {
 
 // New returns a client that refuses replies of more than maxReply bytes, counted
 // after decompression.
-func New(client *http.Client, base *url.URL, maxReply float64) (*Client, error) {
+func New(client *http.Client, base *url.URL, maxReply float64) *Client {
 	public := url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path}
-	return &Client{http: client, base: base, maxReply: int64(maxReply), address: public.String()}, nil
+	return &Client{http: client, base: base, maxReply: int64(maxReply), address: public.String()}
 }
 
 // Address returns the server's address, without a login or a query.

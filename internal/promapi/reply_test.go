@@ -24,11 +24,7 @@ func clientOf(t testing.TB, maxReply float64, handler http.HandlerFunc) *promapi
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	base, _ := url.Parse(server.URL)
-	client, err := promapi.New(server.Client(), base, maxReply)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return client
+	return promapi.New(server.Client(), base, maxReply)
 }
 
 func endless(start, repeated string) http.HandlerFunc {

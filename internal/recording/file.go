@@ -2,14 +2,18 @@ package recording
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"capmon/internal/model"
+	"capmon/internal/model/mailqueue"
 	"capmon/internal/trace"
 )
 
@@ -41,12 +45,24 @@ func beginsWith(file io.ReaderAt, prefix []byte) bool {
 }
 
 // csvTrace keeps of each queue only what a trace has columns for.
-type csvTrace struct{}
+type csvTrace struct {
+	// mail works out the columns for retries, which are verdicts on what a mail server reports.
+	mail map[model.QueueID]*mailqueue.Judge
+}
+
+func newTrace() csvTrace { return csvTrace{map[model.QueueID]*mailqueue.Judge{}} }
 
 func (csvTrace) Begin() []byte { return trace.RecordedHeader() }
 
-func (csvTrace) Encode(entry *Entry) ([]byte, error) {
-	return trace.RecordedRows(entry.At, entry.Reading.Queues), nil
+func (c csvTrace) Encode(entry *Entry) ([]byte, error) {
+	samples := slices.Clone(entry.Reading.Queues)
+	for i := range samples {
+		if s := &samples[i]; s.Mail != nil {
+			c.mail[s.ID] = cmp.Or(c.mail[s.ID], new(mailqueue.Judge))
+			*s = *c.mail[s.ID].Observe(entry.At, s)
+		}
+	}
+	return trace.RecordedRows(entry.At, samples), nil
 }
 
 // resume drops a last line that was cut short.
@@ -64,12 +80,12 @@ func (c csvTrace) resume(file io.ReaderAt, size int64) (int64, []byte, error) {
 // formatOf returns CSV for a file that is named so, or that is a trace already.
 func formatOf(path string) format {
 	if strings.EqualFold(filepath.Ext(path), ".csv") {
-		return csvTrace{}
+		return newTrace()
 	}
 	if file, _, err := openPlain(path, os.O_RDONLY); err == nil {
 		defer file.Close()
 		if beginsWith(file, trace.RecordedHeader()) {
-			return csvTrace{}
+			return newTrace()
 		}
 	}
 	return &Encoder{}

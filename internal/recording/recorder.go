@@ -22,7 +22,7 @@ type Recorder struct {
 	stop    chan struct{}
 	stopped chan struct{}
 	stuck   atomic.Bool
-	trouble monitor.Trouble
+	trouble monitor.LogOnce
 }
 
 // Start begins to record to a path: as a CSV trace if it ends in .csv, and otherwise whole.
@@ -30,7 +30,7 @@ type Recorder struct {
 func Start(path string, maxSize int64, log *zap.Logger) *Recorder {
 	r := &Recorder{
 		log: log.With(zap.String("record", path)), entries: make(chan *Entry), stop: make(chan struct{}), stopped: make(chan struct{}),
-		trouble: monitor.Trouble{Began: "Cannot record; monitoring goes on", Ended: "Recording works again"},
+		trouble: monitor.LogOnce{Began: "Cannot record; monitoring goes on", Ended: "Recording works again"},
 	}
 	go r.write(path, maxSize)
 	return r

@@ -334,3 +334,18 @@ func BenchmarkRecord(b *testing.B) {
 	b.ReportMetric(float64(whole)/float64(b.N*len(samples)), "B/queue")
 	b.ReportMetric(float64(whole)/float64(rows), "of-csv")
 }
+
+func TestATraceOfAMailServerHasItsRetries(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "polls.csv")
+	p := poll(1)
+	p.Reading.Queues = []model.Sample{{ID: model.QueueID{Queue: "mail"}, Mail: &model.Mail{Queue: &model.MailQueue{}}}}
+	record(path, 1e6, p)
+	var retry *model.Retry
+	err := trace.Read(bytes.NewReader(contents(t, path)), trace.Options{}, func(row *trace.Row) error {
+		retry = row.Sample.Retry
+		return nil
+	})
+	if err != nil || retry == nil {
+		t.Errorf("the trace has no figures for retries (%v):\n%s", err, contents(t, path))
+	}
+}

@@ -17,7 +17,7 @@ import (
 	"capmon/internal/view/report"
 )
 
-// Limits that keep a replay's memory bounded.
+// Limits that keep a replay's memory bounded. A recording's queues were bounded as it was made.
 const (
 	MaxQueues    = 100_000
 	MaxIncidents = 100_000

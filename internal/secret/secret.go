@@ -1,4 +1,4 @@
-// Package secret reads the files and URLs that hold passwords, with errors that never quote them.
+// Package secret reads the files and URLs that hold passwords, and hides what they held from all output.
 package secret
 
 import (

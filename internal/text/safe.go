@@ -44,12 +44,23 @@ func Acts(r rune) bool {
 // Cell is Safe for a CSV field that holds a name. It also puts an apostrophe
 // before what a spreadsheet would run as a formula, so do not pass it numbers.
 func Cell(s string) string {
-	s = Safe(s)
-	first, _ := utf8.DecodeRuneInString(strings.TrimSpace(s))
-	if strings.ContainsRune("=+-@＝＋－＠", first) {
+	if s = Safe(s); isFormula(s) {
 		return "'" + s
 	}
 	return s
+}
+
+// FromCell takes off the apostrophe that Cell put there.
+func FromCell(cell string) string {
+	if name, guarded := strings.CutPrefix(cell, "'"); guarded && isFormula(name) {
+		return name
+	}
+	return cell
+}
+
+func isFormula(s string) bool {
+	first, _ := utf8.DecodeRuneInString(strings.TrimSpace(s))
+	return strings.ContainsRune("=+-@＝＋－＠", first)
 }
 
 var markup = strings.NewReplacer(`\`, `\\`, "|", `\|`, "`", "\\`", "*", `\*`, "[", `\[`, "]", `\]`, "<", `\<`, "&", `\&`, "~", `\~`, " _", ` \_`, "/_", `/\_`)

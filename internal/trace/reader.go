@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"capmon/internal/model"
+	"capmon/internal/text"
 	"capmon/internal/text/decode"
 	"capmon/internal/text/phrase"
 	"capmon/internal/units"
@@ -134,7 +135,7 @@ func (r *rowReader) readLong(at time.Time, cells []string) error {
 		case c.label != nil && len(cell) > maxName:
 			return fmt.Errorf("%s: the name is longer than %d bytes", c.name, maxName)
 		case c.label != nil:
-			*c.label(&s.ID) = unguard(cell)
+			*c.label(&s.ID) = text.FromCell(cell)
 		default:
 			if err := r.setFigure(cells, i); err != nil {
 				return err
@@ -196,12 +197,4 @@ func (r *rowReader) setFigure(cells []string, i int) error {
 		r.columns[i].set(&r.row.Sample, figure.Value)
 	}
 	return nil
-}
-
-// unguard takes off the apostrophe that keeps a spreadsheet from running a name as a formula.
-func unguard(cell string) string {
-	if len(cell) > 1 && cell[0] == '\'' && strings.ContainsRune("=+-@", rune(cell[1])) {
-		return cell[1:]
-	}
-	return cell
 }

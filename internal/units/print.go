@@ -50,14 +50,20 @@ func Rate(perSecond float64) string { return RateDigits(perSecond, usualDigits) 
 
 // RateDigits is Rate with a given number of significant digits.
 func RateDigits(perSecond float64, significant int) string {
+	unit, seconds := RateUnit(perSecond)
+	return Digits(perSecond*seconds, significant) + unit
+}
+
+// RateUnit returns the unit that a rate is printed in, and how many seconds that has.
+func RateUnit(perSecond float64) (unit string, seconds float64) {
 	const slow = 0.1
 	switch size := math.Abs(perSecond); {
 	case size == 0 || size >= slow:
-		return Digits(perSecond, significant) + "/s"
+		return "/s", 1
 	case size*60 >= 1:
-		return Digits(perSecond*60, significant) + "/min"
+		return "/min", 60
 	default:
-		return Digits(perSecond*3600, significant) + "/h"
+		return "/h", 3600
 	}
 }
 

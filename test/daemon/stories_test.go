@@ -13,6 +13,7 @@ import (
 
 	"capmon/internal/collect"
 	"capmon/internal/demo"
+	"capmon/internal/model"
 	"capmon/internal/monitor"
 	"capmon/internal/recording"
 	"capmon/internal/replay"
@@ -73,7 +74,7 @@ func TestAReplayOfTheDemoSaysWhatTheDaemonDidAtEveryPoll(t *testing.T) {
 
 	r := replay.Replay{
 		Spec:    func(source recording.Source) monitor.Spec { return specs[source.Name] },
-		PageFor: monitor.DefaultPageFor, Rows: queuecsv.NewWriter(&replayed, queuecsv.Replay),
+		PageFor: model.PageFor, Rows: queuecsv.NewWriter(&replayed, queuecsv.Replay),
 	}
 	_, err := recording.Read(bytes.NewReader(recorded), func(entry *recording.Entry) error { return r.Poll(entry.Source, &entry.Poll) })
 	if err != nil || rows.Flush() != nil || r.Rows.Flush() != nil {

@@ -36,7 +36,7 @@ func history(t *testing.T, end time.Time) string {
 	for range steps {
 		demo.Run(step)
 		var text strings.Builder
-		if err := export.Write(&text, demo.Snapshot(demo.Now()), ""); err != nil {
+		if err := (export.Identity{}).Write(&text, demo.Snapshot(demo.Now())); err != nil {
 			t.Fatal(err)
 		}
 		scrapes = append(scrapes, testbed.ParseMetrics(t, text.String()+"capmon_build_info 1\n"))

@@ -48,7 +48,7 @@ func BenchmarkSteadyMemory(b *testing.B) {
 		}
 		engine.Observe("orders", monitor.Poll{At: now, Reading: model.Reading{Queues: samples}})
 		collector.AfterPoll()
-		if err := export.Write(io.Discard, engine.Snapshot(now), ""); err != nil {
+		if err := (export.Identity{}).Write(io.Discard, engine.Snapshot(now)); err != nil {
 			b.Fatal(err)
 		}
 		now, past = now.Add(interval), nil

@@ -162,7 +162,7 @@ func (s *story) starts(from time.Time, lasting time.Duration, holds func(*monito
 }
 
 func (s *story) pages(from time.Time) []time.Time {
-	return s.starts(from, monitor.DefaultPageFor, func(q *monitor.Queue) bool { return q.Paging })
+	return s.starts(from, model.PageFor, func(q *monitor.Queue) bool { return q.Paging })
 }
 
 // findings returns when a finding was raised, or any if the name is empty.
@@ -175,7 +175,7 @@ func (s *story) findings(from time.Time, name string) []time.Time {
 // quiet fails unless there is no page and no finding from a time on, with the present rules or with those that go by catch-up.
 func (s *story) quiet(from time.Time) {
 	s.t.Helper()
-	overTarget := s.starts(from, monitor.DefaultPageFor, func(q *monitor.Queue) bool { return q.OverTarget(&q.Settings.Settings) })
+	overTarget := s.starts(from, model.PageFor, func(q *monitor.Queue) bool { return q.OverTarget(&q.Settings.Settings) })
 	for _, at := range slices.Concat(s.pages(from), overTarget, s.findings(from, "")) {
 		q := s.at(at)
 		s.t.Fatalf("on day %d at %s, paging is %v with the routine %+v and the findings %+v", dayOf(at), at.Format(time.TimeOnly), q.Paging, q.Routine, q.Findings)

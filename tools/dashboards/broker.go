@@ -76,7 +76,7 @@ func confirms() panel {
 	}
 	return panel{
 		title: "Confirm latency", size: third, unit: units.Seconds, look: lines(),
-		about: "From the RabbitMQ canary, where it is turned on. A pending probe that climbs means that publishers are blocked. A slow round trip with fast confirms points at delivery.",
+		about: "From the canary, where it is turned on. A pending probe that climbs means that publishers are blocked. A slow round trip with fast confirms points at delivery.",
 		queries: []query{
 			ask("Confirm, p95", oneSource.of(metric.CanaryConfirmP95)),
 			ask("Confirm, median", median(metric.CanaryConfirm)),

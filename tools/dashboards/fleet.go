@@ -148,7 +148,7 @@ func leastHeadroomAtThePeak() panel {
 	return panel{
 		title: "Least headroom at the peak", size: whole, unit: perSecond,
 		about: "Capacity over the busiest time expected in the next 24 hours. Below 1 a backlog will form. " +
-			"Where Capacity is empty, it goes by what the consumers have shown so far, and may be much more. It takes two days of traffic.",
+			"Where Capacity is empty, it goes by what the consumers have shown so far, and may be much more. It takes a day of traffic.",
 		look: listing("At the peak", false, queueColumns, toQueue),
 		queries: []query{
 			ask("At the peak", located(least)).in(times),

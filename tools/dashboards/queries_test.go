@@ -110,7 +110,7 @@ func serveMailOutage(t *testing.T) (address string) {
 			t.Fatal("no mail server of the demo stalls")
 		}
 		scrape.Reset()
-		if err := export.Write(&scrape, later.Snapshot(later.Now()), ""); err != nil {
+		if err := (export.Identity{}).Write(&scrape, later.Snapshot(later.Now())); err != nil {
 			t.Fatal(err)
 		}
 	}

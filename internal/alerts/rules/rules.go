@@ -11,7 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/common/model"
+	prommodel "github.com/prometheus/common/model"
+
+	"capmon/internal/model"
 
 	"capmon/internal/alerts"
 	"capmon/internal/view/metric"
@@ -41,7 +43,7 @@ func DefaultOptions() Options {
 	return Options{
 		ReplicaLabels: []string{"instance", "pod"},
 		Lookback:      2 * time.Minute,
-		PageFor:       2 * time.Minute,
+		PageFor:       model.PageFor,
 		SourceDownFor: 3 * time.Minute,
 		ImpairedFor:   15 * time.Minute,
 	}
@@ -69,7 +71,7 @@ func (o Options) Validate() error {
 		}
 	}
 	if o.Lookback <= 0 {
-		return fmt.Errorf("the lookback must be above 0: give at least two scrape intervals, such as %s", model.Duration(DefaultOptions().Lookback))
+		return fmt.Errorf("the lookback must be above 0: give at least two scrape intervals, such as %s", prommodel.Duration(DefaultOptions().Lookback))
 	}
 	return nil
 }
@@ -92,7 +94,7 @@ type text struct{ title, summary, description string }
 
 func (a *Alert) add(severity alerts.Severity, expr string, wait time.Duration, words text) {
 	rule := Rule{
-		Alert: a.Name, Expr: expr, For: model.Duration(wait), Labels: map[string]string{"severity": string(severity)},
+		Alert: a.Name, Expr: expr, For: prommodel.Duration(wait), Labels: map[string]string{"severity": string(severity)},
 		Annotations: map[string]string{"title": words.title, "summary": cmp.Or(words.summary, a.Summary), "description": words.description},
 	}
 	if severity == alerts.Page {
@@ -111,12 +113,12 @@ func (a *Alert) add(severity alerts.Severity, expr string, wait time.Duration, w
 
 // Rule is an alerting or a recording rule, as Prometheus reads it.
 type Rule struct {
-	Record      string            `yaml:"record,omitempty"`
-	Alert       string            `yaml:"alert,omitempty"`
-	Expr        string            `yaml:"expr"`
-	For         model.Duration    `yaml:"for,omitempty"`
-	Labels      map[string]string `yaml:"labels,omitempty"`
-	Annotations map[string]string `yaml:"annotations,omitempty"`
+	Record      string             `yaml:"record,omitempty"`
+	Alert       string             `yaml:"alert,omitempty"`
+	Expr        string             `yaml:"expr"`
+	For         prommodel.Duration `yaml:"for,omitempty"`
+	Labels      map[string]string  `yaml:"labels,omitempty"`
+	Annotations map[string]string  `yaml:"annotations,omitempty"`
 }
 
 // Severity returns that of an alerting rule.
@@ -159,7 +161,7 @@ func lastWithin(series string, span time.Duration) string {
 	return fmt.Sprintf("last_over_time(%s[%s])", series, promDuration(span))
 }
 
-func promDuration(d time.Duration) string { return model.Duration(d).String() }
+func promDuration(d time.Duration) string { return prommodel.Duration(d).String() }
 
 // merge makes one series of those of all replicas, by max or min.
 func (o Options) merge(by, expr string) string {

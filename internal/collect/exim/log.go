@@ -169,8 +169,8 @@ func sinceArrival(line, id string) (time.Duration, bool) {
 	return at.Sub(time.Unix(seconds, 0)), err == nil
 }
 
-// excuses are why Exim defers without trying. Their numbers differ between versions.
-var excuses = []string{
+// untriedReasons are why Exim defers without trying. Their numbers differ between versions.
+var untriedReasons = []string{
 	"retry time not reached", "Retry time not yet reached", "remote deliveries suppressed", "queue_domains",
 	"explicitly queued", "first-pass", "concurrency limit reached",
 }
@@ -186,7 +186,7 @@ func deferral(line string) (reply string, tried, ok bool) {
 	}
 	// What a remote server says is never Exim's own excuse.
 	own, _, _ := strings.Cut(reply, "SMTP error from remote")
-	return strings.TrimPrefix(reply, ": "), !slices.ContainsFunc(excuses, func(excuse string) bool { return strings.Contains(own, excuse) }), true
+	return strings.TrimPrefix(reply, ": "), !slices.ContainsFunc(untriedReasons, func(excuse string) bool { return strings.Contains(own, excuse) }), true
 }
 
 // storeWords are in the names that configurations give to transports which deliver on the same site.
@@ -217,7 +217,5 @@ func hostOf(line string) string {
 }
 
 func field(line, key string) string {
-	_, value, _ := strings.Cut(line, key)
-	value, _, _ = strings.Cut(value, " ")
-	return strings.TrimSuffix(value, ":")
+	return strings.TrimSuffix(mail.Between(line, key, " "), ":")
 }

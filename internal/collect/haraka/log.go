@@ -112,11 +112,7 @@ func (l *logReader) keepOnly(queued []*mail.Message) {
 	clear(l.replies)
 }
 
-func value(fields, key string) string {
-	_, text, _ := strings.Cut(fields, " "+key+"=")
-	text, _, _ = strings.Cut(text, " ")
-	return text
-}
+func value(fields, key string) string { return mail.Between(fields, " "+key+"=", " ") }
 
 // outboundRecord returns the UUID and the text of a line about outgoing mail, in
 // any of the three formats of log.ini, after any time or syslog header.

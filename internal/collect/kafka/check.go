@@ -46,8 +46,8 @@ func (b *broker) deniedTopics(ctx context.Context, names ...string) (denied []st
 	return denied
 }
 
-// blindness returns an error if a cluster looks empty only for want of an ACL.
-func (s *source) blindness(ctx context.Context) error {
+// missingACL returns an error if a cluster looks empty only for want of an ACL.
+func (s *source) missingACL(ctx context.Context) error {
 	var unseen, grants []string
 	b := s.cluster.anyUp()
 	if s.listed == 0 && len(s.groups) == 0 && b.hidesGroups(ctx) {

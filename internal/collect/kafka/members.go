@@ -11,8 +11,8 @@ import (
 	"capmon/internal/model"
 )
 
-// roster is a group's members, in the same terms for every kind of group.
-type roster struct {
+// description is a group's members, in the same terms for every kind of group.
+type description struct {
 	group   string
 	members []member
 	// unsettled says that who reads what is not known, as during a classic rebalance.
@@ -35,8 +35,8 @@ type claim struct {
 }
 
 // describers hold the request for the members of each kind of group. They leave out
-// the groups that the broker gave an error for. A roster is good only until take returns.
-var describers = map[groupKind]func(ctx context.Context, b *broker, groups []string, take func(roster)){
+// the groups that the broker gave an error for. A description is good only until take returns.
+var describers = map[groupKind]func(ctx context.Context, b *broker, groups []string, take func(description)){
 	classicGroup:  describeClassic,
 	consumerGroup: describeConsumers,
 	shareGroup:    describeShare,
@@ -49,42 +49,42 @@ func (s *source) readMembers(ctx context.Context, b *broker, groups []*group, no
 	for kind, describe := range describers {
 		due := only(groups, func(g *group) bool { return g.kind == kind && !g.members.Known })
 		for batch := range slices.Chunk(due, groupsPerRequest) {
-			describe(ctx, b, names(batch), func(r roster) {
+			describe(ctx, b, names(batch), func(r description) {
 				if g := named(batch, r.group); g != nil {
-					s.seat(g, r, now)
+					s.assign(g, r, now)
 				}
 			})
 		}
 	}
 	for _, g := range groups {
 		if g.members == model.Some(0) {
-			s.seat(g, roster{}, now)
+			s.assign(g, description{}, now)
 		}
 	}
 }
 
-// seat notes who reads each of a group's queues.
-func (s *source) seat(g *group, r roster, now time.Time) {
+// assign notes who reads each of a group's queues.
+func (s *source) assign(g *group, r description, now time.Time) {
 	g.observe(r, now)
 	g.members, g.settled = model.Some(len(r.members)), !r.unsettled || len(r.members) == 0
 	if !g.settled {
-		g.keepSeats()
+		g.keepOwners()
 		return
 	}
 	for _, q := range g.queues {
-		q.unseat()
+		q.clearOwners()
 	}
 	for n, m := range r.members {
 		for _, claim := range m.topics {
 			if q := s.queue(g, claim.topic); q != nil {
-				q.seat(n+1, m.Name, claim.partitions)
+				q.addOwner(n+1, m.Name, claim.partitions)
 			}
 		}
 	}
 }
 
-// keepSeats goes by the last assignment. A queue that had nobody then may be anybody's now.
-func (g *group) keepSeats() {
+// keepOwners goes by the last assignment. A queue that had nobody then may be anybody's now.
+func (g *group) keepOwners() {
 	for _, q := range g.queues {
 		if q != nil && q.consumers.Or(0) == 0 {
 			q.consumers = model.Maybe[int]{}
@@ -109,19 +109,19 @@ func newMember(id, clientID, host string, topics []claim) member {
 	return member{model.Member{Name: id, ClientID: clientID, Host: host[strings.LastIndexByte(host, '/')+1:]}, topics}
 }
 
-func describeClassic(ctx context.Context, b *broker, groups []string, take func(roster)) {
+func describeClassic(ctx context.Context, b *broker, groups []string, take func(description)) {
 	reply, err := (&kmsg.DescribeGroupsRequest{Groups: groups}).RequestWith(ctx, b)
 	if err != nil {
 		return
 	}
 	var decoder claimDecoder
-	var r roster
+	var r description
 	for _, g := range reply.Groups {
 		// A group that has just changed its kind is called dead.
 		if g.ErrorCode != 0 || g.State == "Dead" {
 			continue
 		}
-		r = roster{group: g.Group, members: r.members[:0], state: g.State, unsettled: g.State != "Stable" || g.ProtocolType != "consumer"}
+		r = description{group: g.Group, members: r.members[:0], state: g.State, unsettled: g.State != "Stable" || g.ProtocolType != "consumer"}
 		decoder.reset()
 		for _, m := range g.Members {
 			claims, ok := decoder.decode(m.ProtocolMetadata, m.MemberAssignment)
@@ -132,7 +132,7 @@ func describeClassic(ctx context.Context, b *broker, groups []string, take func(
 	}
 }
 
-func describeConsumers(ctx context.Context, b *broker, groups []string, take func(roster)) {
+func describeConsumers(ctx context.Context, b *broker, groups []string, take func(description)) {
 	reply, err := (&kmsg.ConsumerGroupDescribeRequest{Groups: groups}).RequestWith(ctx, b)
 	if err != nil {
 		return
@@ -141,7 +141,7 @@ func describeConsumers(ctx context.Context, b *broker, groups []string, take fun
 		if g.ErrorCode != 0 {
 			continue
 		}
-		r := roster{group: g.Group, state: g.State, epoch: g.Epoch}
+		r := description{group: g.Group, state: g.State, epoch: g.Epoch}
 		for _, m := range g.Members {
 			claims := subscribed(m.SubscribedTopics)
 			for _, t := range m.Assignment.TopicPartitions {
@@ -154,7 +154,7 @@ func describeConsumers(ctx context.Context, b *broker, groups []string, take fun
 }
 
 // describeShare gives no owners, since the members of a share group share partitions.
-func describeShare(ctx context.Context, b *broker, groups []string, take func(roster)) {
+func describeShare(ctx context.Context, b *broker, groups []string, take func(description)) {
 	reply, err := (&kmsg.ShareGroupDescribeRequest{GroupIDs: groups}).RequestWith(ctx, b)
 	if err != nil {
 		return
@@ -163,7 +163,7 @@ func describeShare(ctx context.Context, b *broker, groups []string, take func(ro
 		if g.ErrorCode != 0 {
 			continue
 		}
-		r := roster{group: g.GroupID, state: g.GroupState, epoch: g.GroupEpoch}
+		r := description{group: g.GroupID, state: g.GroupState, epoch: g.GroupEpoch}
 		for _, m := range g.Members {
 			r.members = append(r.members, newMember(m.MemberID, m.ClientID, m.ClientHost, subscribed(m.SubscribedTopicNames)))
 		}
@@ -171,7 +171,7 @@ func describeShare(ctx context.Context, b *broker, groups []string, take func(ro
 	}
 }
 
-func describeStreams(ctx context.Context, b *broker, groups []string, take func(roster)) {
+func describeStreams(ctx context.Context, b *broker, groups []string, take func(description)) {
 	reply, err := (&kmsg.StreamsGroupDescribeRequest{Groups: groups}).RequestWith(ctx, b)
 	if err != nil {
 		return
@@ -188,7 +188,7 @@ func describeStreams(ctx context.Context, b *broker, groups []string, take func(
 				reads[sub.SubtopologyID] = append(reads[sub.SubtopologyID], t.Topic)
 			}
 		}
-		r := roster{group: g.Group, state: g.State, epoch: g.Epoch, unsettled: g.State != "Stable"}
+		r := description{group: g.Group, state: g.State, epoch: g.Epoch, unsettled: g.State != "Stable"}
 		for _, m := range g.Members {
 			var claims []claim
 			for _, tasks := range m.Assignment.ActiveTasks {

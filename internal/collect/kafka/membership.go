@@ -28,7 +28,7 @@ type membership struct {
 type groupPast struct {
 	// Fresh says that the group was made while capmon watched.
 	Fresh bool `cbor:"1,keyasint,omitempty"`
-	// Polls counts those at which it had members, up to one more than a glance.
+	// Polls counts those at which it had members, up to one more than briefPolls.
 	Polls int `cbor:"2,keyasint,omitempty"`
 	// Console says that it has had console consumers, and Others that it has or may have had other members.
 	Console bool `cbor:"3,keyasint,omitempty"`
@@ -40,14 +40,14 @@ type groupPast struct {
 const (
 	// briefStay is three times the default max.poll.interval.ms, after which a member that does not poll must leave.
 	briefStay = 15 * time.Minute
-	// glance is the most polls that find members in the group of somebody who only had a look.
-	glance = 3
+	// briefPolls is the most polls that find members in the group of somebody who only had a look.
+	briefPolls = 3
 	// consoleClient is the client ID of Kafka's console consumer, and begins the name of a group that it makes up.
 	consoleClient = "console-consumer"
 )
 
 // observe takes the members as this poll found them.
-func (m *membership) observe(r roster, now time.Time) {
+func (m *membership) observe(r description, now time.Time) {
 	slices.SortFunc(r.members, func(a, b member) int { return strings.Compare(a.Name, b.Name) })
 	state, first := stateOf(r), m.state == ""
 	same := slices.EqualFunc(m.present, r.members, func(a model.Member, b member) bool { return a == b.Member })
@@ -64,13 +64,13 @@ func (m *membership) observe(r roster, now time.Time) {
 	}
 	m.state, m.epoch = state, r.epoch
 	if len(r.members) > 0 {
-		m.Polls, m.AttendedAt = min(m.Polls+1, glance+1), now
+		m.Polls, m.AttendedAt = min(m.Polls+1, briefPolls+1), now
 	} else if first && !m.Fresh && !m.Console {
 		m.Others = true
 	}
 }
 
-func stateOf(r roster) model.GroupState {
+func stateOf(r description) model.GroupState {
 	switch {
 	case len(r.members) == 0:
 		return model.GroupEmpty

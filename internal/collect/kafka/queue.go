@@ -27,10 +27,10 @@ type queue struct {
 
 	// What the coordinator said in this poll:
 	consumers model.Maybe[int]
-	// owners names the consumers, and lastSeated is the last one's place in the group, counted from 1.
-	owners     []string
-	lastSeated int
-	committed  bool
+	// owners names the consumers, and lastOwner is the last one's place in the group, counted from 1.
+	owners    []string
+	lastOwner int
+	committed bool
 	// strays says that there are commits in partitions that the metadata lacks.
 	strays bool
 	// unfinished is a share group's lag by partition, which leaves out what was finished out of order.
@@ -119,20 +119,20 @@ func (q *queue) attach(t *topic) {
 	}
 }
 
-func (q *queue) unseat() {
+func (q *queue) clearOwners() {
 	if q == nil {
 		return
 	}
-	q.consumers, q.owners, q.lastSeated = model.Some(0), q.owners[:0], 0
+	q.consumers, q.owners, q.lastOwner = model.Some(0), q.owners[:0], 0
 	for i := range q.cursors {
 		q.cursors[i].owner = 0
 	}
 }
 
-// seat counts a member as a consumer of the queue, and as the owner of some partitions.
-func (q *queue) seat(member int, name string, partitions []int32) {
-	if member != q.lastSeated {
-		q.owners, q.lastSeated = append(q.owners, name), member
+// addOwner counts a member as a consumer of the queue, and as the owner of some partitions.
+func (q *queue) addOwner(member int, name string, partitions []int32) {
+	if member != q.lastOwner {
+		q.owners, q.lastOwner = append(q.owners, name), member
 		q.consumers = model.Some(len(q.owners))
 	}
 	for _, number := range partitions {

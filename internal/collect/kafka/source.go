@@ -75,7 +75,7 @@ func (s *source) Poll(ctx context.Context, now time.Time) (model.Reading, error)
 	if err != nil {
 		return model.Reading{}, err
 	}
-	if err := s.blindness(ctx); err != nil && gaps == nil {
+	if err := s.missingACL(ctx); err != nil && gaps == nil {
 		return model.Reading{}, err
 	}
 	s.listedAll = gaps == nil

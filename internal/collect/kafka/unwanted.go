@@ -45,5 +45,5 @@ func (g *group) onlyLooked(committed bool) bool {
 	if g.members.Or(1) > 0 {
 		return console && !committed
 	}
-	return console || g.Fresh && !g.manual && g.Polls <= glance && g.briefStays <= 1
+	return console || g.Fresh && !g.manual && g.Polls <= briefPolls && g.briefStays <= 1
 }

@@ -22,7 +22,7 @@ const (
 var delayBounds = []float64{1, 5, 15, 60, 300, 900, 3600, 4 * 3600, 24 * 3600}
 
 func newCounters() counters {
-	return counters{delays: model.Histogram{Bounds: delayBounds, Counts: make([]uint64, len(delayBounds))}, bounced: map[string]float64{}}
+	return counters{delays: model.NewHistogram(delayBounds), bounced: map[string]float64{}}
 }
 
 // counters are what a log tells beyond the queue: rejections, milter failures, delays and bounces.
@@ -49,14 +49,7 @@ func (c *counters) count(e *Event) {
 	case e.Kind == MilterFailed:
 		c.milterFailures++
 	case e.Kind == Sent && e.Delay.Known:
-		seconds := max(0, e.Delay.Value.Seconds())
-		c.delays.Count++
-		c.delays.Sum += seconds
-		for i, bound := range delayBounds {
-			if seconds <= bound {
-				c.delays.Counts[i]++
-			}
-		}
+		c.delays.Observe(max(0, e.Delay.Value.Seconds()))
 	}
 }
 

@@ -17,7 +17,7 @@ func parseLogLine(line string, emit func(mail.Event)) {
 	// The first word is a session's ID, or what kind of envelope the queue tells of.
 	_, text, _ := strings.Cut(line, " ")
 	if id, fields, ok := cutEnvelope(text, "smtp envelope evpid="); ok {
-		emit(mail.Event{Kind: mail.Queued, ID: id, Sender: between(fields, " from=<", "> to=<")})
+		emit(mail.Event{Kind: mail.Queued, ID: id, Sender: mail.Between(fields, " from=<", "> to=<")})
 	} else if id, fields, ok := cutEnvelope(text, "mta delivery evpid="); ok {
 		parseDelivery(mail.Event{ID: id}, fields, emit)
 	} else if id, fields, ok := cutEnvelope(text, "mda delivery evpid="); ok {
@@ -53,15 +53,15 @@ func cutEnvelope(text, prefix string) (id, rest string, ok bool) {
 // parseDelivery reads the outcome of an attempt. Only a relay's values are in quotes.
 func parseDelivery(e mail.Event, fields string, emit func(mail.Event)) {
 	fields, reply, _ := strings.Cut(fields, " stat=")
-	e.Mailbox = between(fields, "> to=<", "> ")
+	e.Mailbox = mail.Between(fields, "> to=<", "> ")
 	e.Domain = mail.Domain(e.Mailbox)
-	if relay := between(fields, ` relay="`, `"`); relay != "" {
+	if relay := mail.Between(fields, ` relay="`, `"`); relay != "" {
 		// "192.0.2.1 (mx.example.org)", or a name alone.
 		e.Hop = mail.Host(strings.Trim(relay[strings.IndexByte(relay, ' ')+1:], "()"))
 	}
 	switch strings.Trim(fields[strings.LastIndexByte(fields, '=')+1:], `"`) {
 	case "Ok":
-		delay, err := units.ParseDuration(between(fields, " delay=", " "))
+		delay, err := units.ParseDuration(mail.Between(fields, " delay=", " "))
 		e.Kind, e.Delay = mail.Sent, model.Maybe[time.Duration]{Value: delay, Known: err == nil}
 	case "TempFail":
 		e.Kind = mail.Postponed
@@ -73,10 +73,4 @@ func parseDelivery(e mail.Event, fields string, emit func(mail.Event)) {
 		return
 	}
 	emit(e)
-}
-
-func between(text, before, after string) string {
-	_, text, _ = strings.Cut(text, before)
-	text, _, _ = strings.Cut(text, after)
-	return text
 }

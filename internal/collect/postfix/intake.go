@@ -25,7 +25,7 @@ func (p *logParser) parseIntake(text string, e *mail.Event) bool {
 		e.Kind, e.NoSender = mail.Queued, true
 		return strings.HasPrefix(rest, "header ") || strings.HasPrefix(rest, "body ") || action == "milter-hold" && strings.HasPrefix(rest, "END-OF-MESSAGE ")
 	case strings.HasPrefix(text, "client="):
-		if login := field(text, ", sasl_username="); login != "" {
+		if login := mail.Between(text, ", sasl_username=", ","); login != "" {
 			p.logins.Put(strings.Clone(e.ID), strings.Clone(login))
 		}
 	case strings.HasPrefix(text, "uid="):

@@ -92,7 +92,7 @@ func (p *logParser) parseQueueManager(text string, e *mail.Event) bool {
 	switch counts, active := strings.CutSuffix(rest, " (queue active)"); {
 	case ok && active:
 		e.Kind, e.Sender = mail.Queued, sender
-		e.Recipients, _ = strconv.Atoi(field(counts, ", nrcpt="))
+		e.Recipients, _ = strconv.Atoi(mail.Between(counts, ", nrcpt=", ","))
 		e.Login, _ = p.logins.Take(e.ID)
 	case ok && strings.HasSuffix(text, "expired, returned to sender"):
 		e.Kind = mail.Expired
@@ -117,15 +117,15 @@ func (p *logParser) parseOutcome(daemon, text string, e *mail.Event) bool {
 	if e.Kind, ok = outcomes[status]; !ok {
 		return false
 	}
-	e.Route = relayed(daemon, field(fields, ", relay="))
+	e.Route = relayed(daemon, mail.Between(fields, ", relay=", ","))
 	switch e.Kind {
 	case mail.Postponed:
-		part := p.explain(deferral{recipient, field(fields, ", dsn="), reply})
+		part := p.explain(deferral{recipient, mail.Between(fields, ", dsn=", ","), reply})
 		e.Route, e.Reason, e.Reply, e.Mailbox = cmp.Or(e.Route, part.Route), part.Reason, part.Reply, recipient
 	case mail.Bounced:
-		e.Explain(field(fields, ", dsn="), reply)
+		e.Explain(mail.Between(fields, ", dsn=", ","), reply)
 	default:
-		seconds, err := strconv.ParseFloat(field(fields, ", delay="), 64)
+		seconds, err := strconv.ParseFloat(mail.Between(fields, ", delay=", ","), 64)
 		e.Delay, e.Successor = model.Maybe[time.Duration]{Value: model.Duration(seconds), Known: err == nil}, queuedAs(reply)
 	}
 	switch {
@@ -162,12 +162,6 @@ func queuedAs(reply string) string {
 		return id
 	}
 	return ""
-}
-
-func field(fields, key string) string {
-	_, rest, _ := strings.Cut(fields, key)
-	value, _, _ := strings.Cut(rest, ",")
-	return value
 }
 
 // cutAddress takes an address and its closing bracket off a text that starts with

@@ -37,14 +37,7 @@ func (f *spoolFormat) Folders() ([]mail.Folder, error) {
 func (f *spoolFormat) Identify(name string) (string, bool) { return name, isQueueID(name) }
 
 // isQueueID takes short and long IDs, and not the names with a dot that files have while they are made.
-func isQueueID(name string) bool {
-	for i := range len(name) {
-		if c := name[i]; (c < '0' || c > '9') && (c < 'A' || c > 'Z') && (c < 'a' || c > 'z') {
-			return false
-		}
-	}
-	return len(name) >= 6 && len(name) <= 32
-}
+func isQueueID(name string) bool { return len(name) >= 6 && len(name) <= 32 && mail.Alphanumeric(name) }
 
 // Postfix keeps two flags in the mode of a queue file.
 const (

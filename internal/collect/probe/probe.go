@@ -55,7 +55,7 @@ func (r *Results) Confirmed(took time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.sentAt, r.recent = time.Time{}, append(r.recent[max(0, len(r.recent)+1-window):], took)
-	observe(&r.confirm, took)
+	r.confirm.Observe(took.Seconds())
 }
 
 // Delivered notes that the probe has come back.
@@ -63,7 +63,7 @@ func (r *Results) Delivered(took time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.failure = nil
-	observe(&r.roundTrip, took)
+	r.roundTrip.Observe(took.Seconds())
 	r.settle()
 }
 
@@ -112,24 +112,12 @@ func Pause(ctx context.Context, d time.Duration) {
 }
 
 // NewHistogram returns one that has counted nothing.
-func NewHistogram() model.Histogram {
-	return model.Histogram{Bounds: bounds, Counts: make([]uint64, len(bounds))}
-}
+func NewHistogram() model.Histogram { return model.NewHistogram(bounds) }
 
 // Merge adds one histogram of this package to another.
 func Merge(into *model.Histogram, from model.Histogram) {
 	into.Count, into.Sum = into.Count+from.Count, into.Sum+from.Sum
 	for i, count := range from.Counts {
 		into.Counts[i] += count
-	}
-}
-
-func observe(h *model.Histogram, took time.Duration) {
-	h.Count++
-	h.Sum += took.Seconds()
-	for i, bound := range h.Bounds {
-		if took.Seconds() <= bound {
-			h.Counts[i]++
-		}
 	}
 }

@@ -117,9 +117,6 @@ func (c *Config) open(env collect.Env) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := promapi.New(httpClient, address, cmp.Or(c.MaxReplySize, promapi.DefaultMaxReply))
-	if err != nil {
-		return nil, err
-	}
+	client := promapi.New(httpClient, address, cmp.Or(c.MaxReplySize, promapi.DefaultMaxReply))
 	return newSource(c, env, client, httpClient.CloseIdleConnections), nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"capmon/internal/collect"
+	"capmon/internal/text/phrase"
 	"capmon/internal/units"
 )
 
@@ -26,7 +27,7 @@ func (s *source) Check(ctx context.Context) []collect.Note {
 	if s.management != nil {
 		s.checkManagement(ctx, &n)
 	} else {
-		n.say("without url, limits, prefetch and lost quorums are unknown, and dead-letter and delay queues are not parked")
+		n.say("without url, limits, prefetch and lost quorums are unknown, and dead-letter and delay queues are known only by their names")
 	}
 	if s.plugin != nil {
 		s.checkPlugin(&n)
@@ -43,7 +44,7 @@ func (s *source) Check(ctx context.Context) []collect.Note {
 		}
 	}
 	if slices.Sort(unread); len(unread) > 0 {
-		n.say("no backlog is known for the stream %s: only readers that use the stream protocol show an offset", some(unread))
+		n.say("no backlog is known for the stream %s: only readers that use the stream protocol show an offset", phrase.FewQuoted(unread, 3))
 	}
 	if s.canary != nil {
 		if took, err := s.canary.Await(ctx); err != nil {

@@ -149,3 +149,18 @@ func TestTooManyQueuesAreRefused(t *testing.T) {
 		p.fails("the reply lists over 1 items: ignore some vhosts")
 	}
 }
+
+func TestTimersOutliveAScrapeThatFails(t *testing.T) {
+	api := fakeManagement(t)
+	api.set("/api/queues", `[{"name":"orders","vhost":"/","node":"a","arguments":{"x-expires":900000}}]`)
+	led := pluginReply("a", append(ordersLed, `queue_consumers{vhost="/",queue="orders"} 0`)...)
+	a, b := startFake(t, map[string]string{detailedPath: led}), startFake(t, map[string]string{detailedPath: pluginReply("b")})
+	p := openPoller(t, &Config{URL: api.url, MetricsURLs: []string{a.url, b.url}}, collect.Filter{})
+	p.poll()
+	a.set(detailedPath, "")
+	p.poll()
+	a.set(detailedPath, led)
+	if limit, _ := p.poll().Queues[0].Limit(model.LimitExpiry); limit.Max != 900-20 {
+		t.Errorf("after 20 s the queue expires in %v s", limit.Max)
+	}
+}

@@ -76,7 +76,7 @@ func (s *source) askAboutHolders(ctx context.Context, now time.Time, from *surve
 		in := s.watches[queue].inquiry
 		first := in.holders == nil
 		in.askAt = now.Add(askBusyAfter)
-		if s.without("the progress of each consumer", asker.renew(ctx, queue, in)) {
+		if s.failedToRead("the progress of each consumer", asker.renew(ctx, queue, in)) {
 			return
 		}
 		if first || in.stopped {

@@ -61,7 +61,7 @@ func (s *source) readLinks(ctx context.Context, renewing bool) (all []model.Link
 		if s.lacks[list.kind] {
 			err = nil
 		}
-		if s.without(list.what, err) {
+		if s.failedToRead(list.what, err) {
 			links = slices.DeleteFunc(slices.Clone(s.links), func(l model.Link) bool { return l.Kind != list.kind })
 		}
 		all = append(all, links...)

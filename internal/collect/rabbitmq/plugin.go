@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"capmon/internal/model"
+	"capmon/internal/text/phrase"
 )
 
 // plugin reads the Prometheus plugin of every node, and puts their parts together.
@@ -131,6 +132,6 @@ func (s *survey) compare(cluster []node) {
 		}
 	}
 	if s.partial = len(unread) > 0; s.partial && len(s.incomplete) == 0 {
-		s.incomplete = append(s.incomplete, fmt.Sprintf("metrics_urls lacks the node %s: list every node", some(unread)))
+		s.incomplete = append(s.incomplete, fmt.Sprintf("metrics_urls lacks the node %s: list every node", phrase.FewQuoted(unread, 3)))
 	}
 }

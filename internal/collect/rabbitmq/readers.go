@@ -41,7 +41,7 @@ func (s *source) sampleStreams(from *survey) (samples []model.Sample) {
 		}
 		for group, r := range readers {
 			id := s.env.ID(q.vhost, group, cmp.Or(whole, q.name.name))
-			if !s.interest.wants(id) {
+			if !s.env.Filter.Wants(id) {
 				continue
 			}
 			place, known := places[id]

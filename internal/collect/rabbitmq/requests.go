@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"capmon/internal/text/phrase"
 )
 
 func (s *source) surveyByManagement(ctx context.Context, now time.Time) (*survey, error) {
@@ -40,7 +42,7 @@ func (s *source) surveyByManagement(ctx context.Context, now time.Time) (*survey
 
 func noPermission(vhosts []string) string {
 	return fmt.Sprintf("the user sees no queues in the vhost %s: give it a permission entry there, "+
-		"which can be empty (rabbitmqctl set_permissions -p VHOST USER '^$' '^$' '^$'), or ignore the vhost", some(vhosts))
+		"which can be empty (rabbitmqctl set_permissions -p VHOST USER '^$' '^$' '^$'), or ignore the vhost", phrase.FewQuoted(vhosts, 3))
 }
 
 // requireDepth refuses a list of queues without figures, which the API gives with a 200 when its metrics are off.
@@ -113,7 +115,7 @@ func (s *source) annotate(ctx context.Context, now time.Time, result *survey, du
 func (s *source) readCluster(ctx context.Context) {
 	var err error
 	s.cluster.members, err = s.management.readNodes(ctx)
-	s.without("nodes, memory, disk and alarms", err)
+	s.failedToRead("nodes, memory, disk and alarms", err)
 }
 
 // readAccess finds the vhosts that are wanted, and which of them may be read.
@@ -150,7 +152,7 @@ func (s *source) supplement(ctx context.Context, now time.Time, result *survey, 
 	if s.interest.wantsCluster() && (renewing || pressed || !s.heldBack.blocked.Known && s.shortfalls[connections] == nil) {
 		var err error
 		s.heldBack, err = m.readConnections(ctx)
-		s.without(connections, err)
+		s.failedToRead(connections, err)
 	}
 }
 
@@ -186,7 +188,7 @@ const connections = "blocked connections"
 func (s *source) renewCatalog(ctx context.Context, now time.Time, defined definitions) {
 	m, in, topology := s.management, s.exchanges.visible, s.exchanges.topology
 	s.schedule.done(now)
-	if s.without("dead-letter routes and super streams", m.readBindings(ctx, routed(in, defined, topology), topology)) {
+	if s.failedToRead("dead-letter routes and super streams", m.readBindings(ctx, routed(in, defined, topology), topology)) {
 		// Definitions without their roles would turn parked queues into work.
 		s.schedule.hurried = true
 		if s.catalog.queues != nil {
@@ -197,7 +199,7 @@ func (s *source) renewCatalog(ctx context.Context, now time.Time, defined defini
 	s.catalog.queues, s.catalog.superStreams = defined, topology.superStreams()
 	if m.overview.statsOff {
 		s.catalog.consumers = nil
-	} else if consumers, err := m.readConsumers(ctx, in); !s.without("prefetch limits", err) {
+	} else if consumers, err := m.readConsumers(ctx, in); !s.failedToRead("prefetch limits", err) {
 		s.catalog.consumers = consumers
 	}
 }

@@ -38,8 +38,8 @@ type roster struct {
 	objects objects
 	// elsewhere is the cluster's total of messages less that of the queues, which may be those of some vhosts only.
 	elsewhere float64
-	// stirredAt is when a list last disagreed with the one before on either.
-	stirredAt time.Time
+	// changedAt is when a list last disagreed with the one before on either.
+	changedAt time.Time
 }
 
 // objects are counts that change when a queue that stands still is in for trouble.
@@ -83,7 +83,7 @@ func (r *roster) take(now time.Time, queues []queueFigures, present objects, tot
 	}
 	r.queues, r.movedAt, r.listedAt = slices.Clone(queues), movedAt, now
 	if len(before) == 0 || present != r.objects || !r.accountsFor(total, jitter) {
-		r.stirredAt = now
+		r.changedAt = now
 	}
 	r.objects, r.elsewhere = present, total-r.messages()
 }
@@ -92,7 +92,7 @@ func (r *roster) take(now time.Time, queues []queueFigures, present objects, tot
 func (r *roster) renewBusy(ctx context.Context, now time.Time, m *management) bool {
 	// Polls are not punctual, and the one that is a little early for a list is the one to make it.
 	const early = 2 * time.Second
-	if r.listedAt.Sub(r.stirredAt) < listLag || now.Sub(r.listedAt) > relistAfter-early || now.Before(r.restsUntil) {
+	if r.listedAt.Sub(r.changedAt) < listLag || now.Sub(r.listedAt) > relistAfter-early || now.Before(r.restsUntil) {
 		return false
 	}
 	var busy []*queueFigures

@@ -1,32 +1,17 @@
 package rabbitmq
 
 import (
-	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 
 	"capmon/internal/collect"
-	"capmon/internal/model"
 )
 
 // interest says which vhosts and queues a source asks about.
-type interest struct {
-	env *collect.Env
-	// rules is the filter without its shard, which goes by vhost alone even for the readers of a stream.
-	rules collect.Filter
-}
-
-func newInterest(env *collect.Env) interest {
-	return interest{env: env, rules: collect.Filter{Rules: env.Filter.Rules, Index: env.Filter.Index}}
-}
+type interest struct{ env *collect.Env }
 
 func (i *interest) wantsVHost(vhost string) bool {
 	return i.env.Filter.WantsPart(i.env.ID(vhost, "", ""))
-}
-
-func (i *interest) wants(id model.QueueID) bool {
-	return i.env.Filter.Shard.Owns(id.Source, id.VHost, "") && i.rules.Wants(id)
 }
 
 // wantsLink reports whether a vhost's links are this shard's to report. A static shovel has no vhost.
@@ -70,17 +55,4 @@ func (s scope) paths(kind string) []string {
 func (s scope) has(vhost string) bool {
 	_, found := slices.BinarySearch(s.vhosts, vhost)
 	return found
-}
-
-// some quotes the first few of many names.
-func some(names []string) string {
-	const shown = 3
-	quoted := make([]string, min(len(names), shown))
-	for i := range quoted {
-		quoted[i] = fmt.Sprintf("%q", names[i])
-	}
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(names)-shown)
-	}
-	return strings.Join(quoted, ", ")
 }

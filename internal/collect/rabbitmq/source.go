@@ -45,7 +45,7 @@ func newSource(env collect.Env, c *client, metadataInterval time.Duration, manag
 		env: env, client: c, schedule: schedule{interval: metadataInterval}, exchanges: &exchanges{}, lacks: map[model.LinkKind]bool{},
 		shortfalls: map[string]error{}, watches: map[name]*watch{}, streams: map[name]*stream{},
 	}
-	s.interest = newInterest(&s.env)
+	s.interest = interest{&s.env}
 	if len(managementAt) > 0 {
 		s.management = &management{client: c, addresses: managementAt}
 	}
@@ -96,8 +96,8 @@ func (s *source) Close() error {
 	return nil
 }
 
-// without notes whether something could not be read, logs when that changes, and reports it.
-func (s *source) without(what string, err error) bool {
+// failedToRead notes whether something could not be read, logs when that changes, and reports it.
+func (s *source) failedToRead(what string, err error) bool {
 	switch before := s.shortfalls[what]; {
 	case err != nil && before == nil:
 		s.env.Log.Warn("cannot read "+what, zap.Error(err))

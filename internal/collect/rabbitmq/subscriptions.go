@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"capmon/internal/collect/rabbitmq/jsonscan"
@@ -81,7 +82,7 @@ func (m *management) readStoredOffsets(ctx context.Context, stream name) (map[st
 	})
 	// The same login has just listed the stream, so it lacks nothing else.
 	if hasStatus(err, http.StatusUnauthorized, http.StatusForbidden) {
-		return nil, errors.New("from RabbitMQ 4.2.9 and 4.3.3 that takes read permission on the stream " + some([]string{stream.name}) +
+		return nil, errors.New("from RabbitMQ 4.2.9 and 4.3.3 that takes read permission on the stream " + strconv.Quote(stream.name) +
 			" (rabbitmqctl set_permissions -p VHOST USER '^$' '^$' '^STREAM$'); without it, readers that were away when capmon started are unknown")
 	}
 	return offsets, err
@@ -98,7 +99,7 @@ func (s *source) readStreams(ctx context.Context, now time.Time, from *survey, r
 	}
 	in := s.exchanges.visible.without(func(vhost string) bool { return !vhosts[vhost] })
 	subscriptions, err := s.management.readSubscriptions(ctx, in)
-	if s.without("the readers of streams, which takes the plugin rabbitmq_stream_management", err) {
+	if s.failedToRead("the readers of streams, which takes the plugin rabbitmq_stream_management", err) {
 		if !hasStatus(err, http.StatusBadRequest, http.StatusNotFound) {
 			from.incomplete = append(from.incomplete, err.Error())
 		}
@@ -113,7 +114,7 @@ func (s *source) readStreams(ctx context.Context, now time.Time, from *survey, r
 		if tracks && stream.offsetsDue && q.ready.Known && in.has(q.vhost) && budget > 0 {
 			budget--
 			stream.offsetsDue = false
-			if offsets, err := s.management.readStoredOffsets(ctx, q.name); !s.without("the offsets stored in streams", err) {
+			if offsets, err := s.management.readStoredOffsets(ctx, q.name); !s.failedToRead("the offsets stored in streams", err) {
 				stream.recall(now, offsets)
 			}
 		}

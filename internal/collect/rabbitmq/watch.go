@@ -18,6 +18,8 @@ const (
 	restartGrace = 5 * time.Minute
 	// leaderChange is how long a queue may be missing from a plugin that shows only its leader's figures.
 	leaderChange = 30 * time.Second
+	// forgetAfter is how long a queue is remembered while a node that may have it is not read.
+	forgetAfter = time.Hour
 )
 
 // watch is what is remembered of a queue between polls.
@@ -105,7 +107,7 @@ func (s *source) watchOf(queue name) *watch {
 	w := s.watches[queue]
 	if w == nil {
 		w = &watch{id: s.env.ID(queue.vhost, "", queue.name)}
-		w.wanted = s.interest.wants(w.id) && !strings.HasPrefix(queue.name, canary.Prefix)
+		w.wanted = s.env.Filter.Wants(w.id) && !strings.HasPrefix(queue.name, canary.Prefix)
 		s.watches[queue] = w
 	}
 	return w
@@ -142,6 +144,8 @@ func (s *source) addMissing(now time.Time, from *survey) {
 		case w.listedAt.Equal(now):
 		case lingers && now.Sub(w.listedAt) < leaderChange:
 			from.queues = append(from.queues, queueFigures{name: queue, stream: s.streams[queue] != nil})
+		case from.partial && now.Sub(w.listedAt) < forgetAfter:
+			// Its node may be the one that was not read, and its timers run on.
 		default:
 			delete(s.watches, queue)
 		}

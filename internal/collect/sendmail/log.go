@@ -121,8 +121,4 @@ func parseNotice(id, text string, emit func(mail.Event)) {
 }
 
 // field returns the value of a field that is not the first of a line.
-func field(fields, name string) string {
-	_, value, _ := strings.Cut(fields, ", "+name+"=")
-	value, _, _ = strings.Cut(value, ", ")
-	return value
-}
+func field(fields, name string) string { return mail.Between(fields, ", "+name+"=", ", ") }

@@ -50,9 +50,7 @@ func (*spool) Identify(name string) (string, bool) {
 // isID takes the IDs of Sendmail 8.10 and later, which grew with process IDs.
 func isID(id string) bool {
 	const shortest, longest = 13, 20
-	return shortest <= len(id) && len(id) <= longest && !strings.ContainsFunc(id, func(r rune) bool {
-		return (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
-	})
+	return shortest <= len(id) && len(id) <= longest && mail.Alphanumeric(id)
 }
 
 func (s *spool) Read(file *mail.File, m *mail.Message) error {

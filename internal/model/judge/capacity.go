@@ -15,8 +15,8 @@ type capacity struct {
 	// consumers is their number since the service rate was last measured afresh.
 	consumers int
 	// before is what fewer consumers managed earlier in this incident.
-	before throughput
-	futile model.Maybe[model.Scaling]
+	before        throughput
+	scalingFailed model.Maybe[model.Scaling]
 	// delivered and completed count those of about the last failureMemory seconds.
 	delivered, completed float64
 	// usual is what one consumer has been completing while the queue kept up.
@@ -65,7 +65,7 @@ func saturated(m *measure.Measurement) bool {
 // describeCapacity fills in the capacity, the drain multiplier and the consumers needed.
 func (q *Queue) describeCapacity(m *measure.Measurement, a *model.Assessment) {
 	c := &q.capacity
-	a.Reasons.ScalingFailed = c.futile
+	a.Reasons.ScalingFailed = c.scalingFailed
 
 	if a.State.Behind() && !idleForMail(m) {
 		if m.Service.Known {
@@ -102,7 +102,7 @@ func (q *Queue) learnCapacity(m *measure.Measurement, state model.State) {
 	c.learnFloor(m, state)
 	switch {
 	case state == model.KeepingUp:
-		c.before, c.futile = throughput{}, model.Maybe[model.Scaling]{}
+		c.before, c.scalingFailed = throughput{}, model.Maybe[model.Scaling]{}
 		if n := working(m); n > 0 {
 			c.usual += min(m.Elapsed/usualRateMemory, 0.5) * (m.Service.Rate/float64(n) - c.usual)
 		}
@@ -145,17 +145,17 @@ func (c *capacity) collapsed(m *measure.Measurement) bool {
 func (c *capacity) compareWithFewer(m *measure.Measurement) {
 	before, now := c.before, c.learned
 	if before.consumers == 0 || float64(now.consumers) <= (1+resizeShare)*float64(before.consumers) {
-		if !c.futile.Known || now.rate > (1+resizeShare)*before.rate {
-			c.before, c.futile = now, model.Maybe[model.Scaling]{}
+		if !c.scalingFailed.Known || now.rate > (1+resizeShare)*before.rate {
+			c.before, c.scalingFailed = now, model.Maybe[model.Scaling]{}
 		}
 		return
 	}
 	enough := before.rate * (1 + helpShare*(float64(now.consumers)/float64(before.consumers)-1))
 	switch margin := 2 * m.Service.Stderr; {
 	case now.rate-margin > enough:
-		c.before, c.futile = now, model.Maybe[model.Scaling]{}
+		c.before, c.scalingFailed = now, model.Maybe[model.Scaling]{}
 	case now.rate+margin < enough:
-		c.futile = model.Some(model.Scaling{ConsumersBefore: before.consumers, ConsumersAfter: now.consumers, ServiceBefore: before.rate, ServiceAfter: now.rate})
+		c.scalingFailed = model.Some(model.Scaling{ConsumersBefore: before.consumers, ConsumersAfter: now.consumers, ServiceBefore: before.rate, ServiceAfter: now.rate})
 	}
 }
 
@@ -198,51 +198,4 @@ func (c *capacity) perConsumer(m *measure.Measurement, a *model.Assessment) floa
 		return m.Settings.Capacity.Value / float64(cmp.Or(working(m), c.consumers))
 	}
 	return 0
-}
-
-// heldBecause has the causes that have a name of their own for keeping the present count.
-var heldBecause = map[model.Cause]model.ConsumersOrigin{
-	model.NothingCompletes: model.ConsumersStuck,
-	model.ConsumersSlowed:  model.ConsumersStuck,
-	model.HandlersFail:     model.DeliveriesFail,
-	model.Bottleneck:       model.MoreDidNotHelp,
-}
-
-func consumersNeeded(m *measure.Measurement, a *model.Assessment) (int, model.ConsumersOrigin) {
-	present, perConsumer := max(m.Consumers.Value, leastConsumers(m)), a.Reasons.PerConsumer.Value
-	if cause := a.Diagnosis.Cause; cause != "" && !cause.NeedsConsumers() {
-		return present, cmp.Or(heldBecause[cause], model.MoreWouldNotHelp)
-	}
-	if perConsumer <= 0 || !m.Arrival.Known {
-		return present, model.CapacityUnknown
-	}
-	needed, capped := consumersFor(m, m.Arrival.Rate, m.Settings.TargetUtilization, a.Reasons.Outstanding, perConsumer)
-	if capped {
-		return needed, model.Capped
-	}
-	return needed, model.Computed
-}
-
-// consumersFor returns how many consumers carry some arrivals and clear a backlog within the target, or else the most allowed.
-func consumersFor(m *measure.Measurement, arrival, utilization, backlog, perConsumer float64) (consumers int, capped bool) {
-	needed := model.ConsumersNeeded(arrival, utilization, backlog, m.Settings.CatchUpTarget, perConsumer)
-	if seconds := m.Handling; seconds > m.NormalWait() {
-		// Jobs that are running need their consumers, though nothing more arrives.
-		needed = max(needed, min(float64(m.Consumers.Value), model.RoundUp(m.InFlight.Or(0)/seconds/perConsumer)))
-	}
-	if most := mostConsumers(m); !(needed <= float64(most)) {
-		return most, true
-	}
-	return max(int(needed), leastConsumers(m)), false
-}
-
-func leastConsumers(m *measure.Measurement) int {
-	if m.Backlog > 0 {
-		return 1
-	}
-	return 0
-}
-
-func mostConsumers(m *measure.Measurement) int {
-	return min(m.MaxConsumers.Or(math.MaxInt32), m.Settings.MaxConsumers.Or(math.MaxInt32))
 }

@@ -85,7 +85,7 @@ func expectedBy(outlook *profile.Outlook, after time.Duration) (highest float64)
 // atMost returns the fleet that an autoscaler may make of one.
 func atMost(m *measure.Measurement, fleet model.Fleet) model.Fleet {
 	if fleet.Autoscaled && fleet.Consumers > 0 && !m.Settings.Capacity.Known {
-		fleet.Capacity, fleet.Consumers = fleet.Capacity*float64(mostConsumers(m))/float64(fleet.Consumers), mostConsumers(m)
+		fleet.Capacity, fleet.Consumers = fleet.Capacity*float64(m.MostConsumers(m.Settings))/float64(fleet.Consumers), m.MostConsumers(m.Settings)
 	}
 	return fleet
 }

@@ -40,7 +40,7 @@ func (c *capacity) describeHeadroom(m *measure.Measurement, past *profile.Profil
 func (c *capacity) fleetAtPeak(m *measure.Measurement) model.Fleet {
 	shown, fleet := c.shown(), model.Fleet{Consumers: working(m)}
 	if follows, most := shown.autoscaled(); follows {
-		fleet.Autoscaled, fleet.Consumers = true, min(max(fleet.Consumers, most), mostConsumers(m))
+		fleet.Autoscaled, fleet.Consumers = true, min(max(fleet.Consumers, most), m.MostConsumers(m.Settings))
 	}
 	consumers := float64(fleet.Consumers)
 	if !m.Consumers.Known {
@@ -67,9 +67,9 @@ func (c *capacity) fleetAtPeak(m *measure.Measurement) model.Fleet {
 	return fleet
 }
 
-// overreach is how many times their proven pace consumers are left to meet expected traffic. Were it 1,
+// expectedLoadFactor is how many times their proven pace consumers are left to meet expected traffic. Were it 1,
 // a fleet would go back to its old size for each peak, and never show that it needs less.
-const overreach = 1.5
+const expectedLoadFactor = 1.5
 
 // wanted returns the consumers for an autoscaler. Nothing that it rests on grows with their present number.
 func (c *capacity) wanted(m *measure.Measurement, a *model.Assessment, expected float64) (model.Maybe[int], model.WantedOrigin) {
@@ -99,7 +99,7 @@ func (c *capacity) wanted(m *measure.Measurement, a *model.Assessment, expected 
 			return model.Some(enough), model.ForFloor
 		}
 		_, most := shown.autoscaled()
-		if ready := min(int(model.RoundUp(expected/overreach/proved)), most, mostConsumers(m)); ready > m.Consumers.Value {
+		if ready := min(int(model.RoundUp(expected/expectedLoadFactor/proved)), most, m.MostConsumers(m.Settings)); ready > m.Consumers.Value {
 			return model.Some(ready), model.ForExpected
 		}
 	}

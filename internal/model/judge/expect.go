@@ -1,9 +1,7 @@
 package judge
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"time"
 
 	"capmon/internal/model"
@@ -154,7 +152,7 @@ func (p *projection) describe(m *measure.Measurement, a *model.Assessment, worki
 			}
 		}
 	}
-	slices.SortStableFunc(a.Deadlines, func(a, b model.Deadline) int { return cmp.Compare(a.In, b.In) })
+	model.SortDeadlines(a.Deadlines)
 }
 
 // expectRoutine goes by the earlier turns of a routine, while the rates cannot tell: the consumers are away, or the batch is still coming in.

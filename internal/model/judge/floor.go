@@ -54,9 +54,9 @@ func (f *floor) learn(m *measure.Measurement, well bool) {
 	f.learnThroughput(m)
 
 	if f.strain.learn(m, well && steady && saturated(m)) {
-		f.heedStrain(m)
+		f.capByStrain(m)
 	} else if !saturated(m) && well {
-		f.heedTimeInFlight(m)
+		f.capByTimeInFlight(m)
 	}
 	if f.leastEach() > clearly*f.strain.each(leastStrained) && !saturated(m) {
 		f.strain = strain{}
@@ -82,8 +82,8 @@ func (f *floor) learnThroughput(m *measure.Measurement) {
 	}
 }
 
-// heedStrain takes back what was claimed beyond the pace of saturated consumers.
-func (f *floor) heedStrain(m *measure.Measurement) {
+// capByStrain takes back what was claimed beyond the pace of saturated consumers.
+func (f *floor) capByStrain(m *measure.Measurement) {
 	each := f.strain.each(leastStrained)
 	if each == 0 {
 		return
@@ -98,8 +98,8 @@ func (f *floor) heedStrain(m *measure.Measurement) {
 	f.limit(m, each)
 }
 
-// heedTimeInFlight takes back what was proved before the consumers slowed.
-func (f *floor) heedTimeInFlight(m *measure.Measurement) {
+// capByTimeInFlight takes back what was proved before the consumers slowed.
+func (f *floor) capByTimeInFlight(m *measure.Measurement) {
 	if share := f.inFlight.learn(m); share < 1 {
 		f.limit(m, share*f.fastest().each())
 		f.strain = strain{}

@@ -17,12 +17,8 @@ type page struct {
 	departure model.Departure
 }
 
-const (
-	// firesAfter is how long a page is due before the rules send it.
-	firesAfter = 2 * time.Minute
-	// longestLull is how long a backlog that has paged must be within its target to be really going.
-	longestLull = 10 * time.Minute
-)
+// longestLull is how long a backlog that has paged must be within its target to be really going.
+const longestLull = 10 * time.Minute
 
 // decide sets whether the queue pages, should it stay as it is. A page that has been sent stands until the
 // backlog is gone or really going. Until then, the queue's past may overrule a target that is only the default.
@@ -37,7 +33,7 @@ func (p *page) decide(m *measure.Measurement, backlog *profile.Backlog, a *model
 		return
 	}
 	target := m.Settings.CatchUpTarget
-	sent := p.dueSince.Known && m.Now-m.Elapsed-p.dueSince.Value >= firesAfter.Seconds()
+	sent := p.dueSince.Known && m.Now-m.Elapsed-p.dueSince.Value >= model.PageFor.Seconds()
 	if !sent && !m.Settings.TargetDeclared && m.Settings.ToleratedWait == 0 {
 		a.Tolerated = a.Tolerated || a.Routine.OnCourse() || mayPass(m, a)
 	}

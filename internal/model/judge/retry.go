@@ -40,9 +40,9 @@ func overrun(m *measure.Measurement) bool {
 func idleForMail(m *measure.Measurement) bool { return m.Retry != nil && !saturated(m) }
 
 // passingBatch reports whether a mail server would clear the backlog that it has within the target, were no
-// more to come. Mail comes in batches that outrun a server for some minutes, and its target is hours.
+// more to come. Mail comes in batches that outrun a server for some minutes, and its default target is hours.
 func passingBatch(m *measure.Measurement, a *model.Assessment, paging bool) bool {
-	if m.Retry == nil || m.Retry.Blocked > 0 || a.State == model.Stalled || a.Reasons.TimerBound.Or(0) > m.Settings.CatchUpTarget {
+	if m.Retry == nil || m.Settings.TargetDeclared || m.Retry.Blocked > 0 || a.State == model.Stalled || a.Reasons.TimerBound.Or(0) > m.Settings.CatchUpTarget {
 		return false
 	}
 	target := m.Settings.CatchUpTarget

@@ -46,7 +46,7 @@ func (q *Queue) purpose(m *measure.Measurement, past *profile.Profile) model.Pur
 	if p.Role == model.Abandoned && p.From == model.FromBehaviour && past.AwaitsConsumers(m.At) {
 		p.Role, p.From = model.Work, "" // they are away for the weekend
 	}
-	stands := q.verdict.behind() && m.Now-q.verdict.since >= firesAfter.Seconds()
+	stands := q.verdict.behind() && m.Now-q.verdict.since >= model.PageFor.Seconds()
 	// A name is no new guess: it differs from the last role only when the config or the release does.
 	if stands && p.From != model.FromConvention && r.from != model.FromConfig {
 		p.Role, p.From = r.last, r.from

@@ -1,5 +1,5 @@
 // Package measure is the model's first stage: it turns each sample of a queue into
-// rates, ages, losses and progress. It reports what was seen, and decides nothing.
+// rates, ages, losses and progress. What these mean for the queue is left to judge.
 package measure
 
 import (

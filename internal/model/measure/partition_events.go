@@ -10,8 +10,6 @@ import (
 type Events struct {
 	// RewoundAt is when commits were last moved back.
 	RewoundAt model.Maybe[float64]
-	// Leapt says that this poll's progress may have been a reset of offsets, and so tells nothing of capacity.
-	Leapt bool
 	// BriefStays counts the times of late that a member left soon after it had joined.
 	BriefStays int
 }
@@ -39,7 +37,8 @@ func (q *Queue) recordEvents(m *Measurement) {
 	if continues && log.Rewinds > e.Rewinds {
 		e.RewoundAt = model.Some(m.Now)
 	}
-	if m.Events.Leapt = continues && log.Leaps > e.Leaps; m.Events.Leapt {
+	if continues && log.Leaps > e.Leaps {
+		// This poll's progress may have been a reset of offsets, which tells nothing of the service rate.
 		q.Service = q.Service.Since(m.Now)
 	}
 	e.Rewinds, e.Leaps = log.Rewinds, log.Leaps

@@ -33,8 +33,8 @@ type Queue struct {
 	partitions partitions
 }
 
-// estimators are the part of a queue's memory that the history can stand in for. Their exported
-// fields are saved as they are, and a release that lays them out otherwise rebuilds them.
+// estimators are the part of a queue's memory that a few minutes of polls renew. Their exported fields are saved
+// as they are. A release that lays them out otherwise rebuilds the rates from the history, and learns the rest afresh.
 type estimators struct {
 	Flow             flow
 	Arrival, Service series.Meter

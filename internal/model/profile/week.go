@@ -24,7 +24,6 @@ func (p *Profile) weekAt(now time.Time, zone *time.Location) *model.Week {
 	}
 	w.Peak, w.Growth = model.Some(o.peak()), o.growth
 	w.Lowest = o.quantile(0.5, func(c *curve) float64 { return o.over(c, 0, slotsPerHour+1, math.Min) })
-	w.Highest = o.quantile(0.5, func(c *curve) float64 { return c.far * o.over(c, -slotsPerHour, 2*slotsPerHour, math.Max) })
 	const flow, third = int(model.FlowWindow / Slot), int(model.BatchWindow / Slot / 3)
 	w.FlowDue = o.due(func(c *curve) float64 { return o.over(c, -flow, flow, math.Min) })
 	w.BatchDue = o.due(func(c *curve) float64 { return o.over(c, -2*third, third, math.Max) * slotSeconds })

@@ -1,9 +1,7 @@
 package project
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"capmon/internal/model"
 	"capmon/internal/model/measure"
@@ -20,7 +18,7 @@ func Deadlines(m *measure.Measurement, state model.State) []model.Deadline {
 			deadlines = append(deadlines, model.Deadline{Limit: limit.Kind, In: model.Duration(seconds)})
 		}
 	}
-	slices.SortStableFunc(deadlines, func(a, b model.Deadline) int { return cmp.Compare(a.In, b.In) })
+	model.SortDeadlines(deadlines)
 	return deadlines
 }
 

@@ -1,7 +1,6 @@
 package track
 
 import (
-	"cmp"
 	"slices"
 
 	"capmon/internal/model"
@@ -21,7 +20,7 @@ func roomApartFromMail(r *model.Resource) float64 {
 
 // ShareSpool gives a mail queue and its spool one forecast: what the queue takes, together with what all else does.
 func ShareSpool(a *model.Assessment, resources []model.ResourceAssessment) {
-	if a.Sample.Mail == nil {
+	if a.Sample.Mail == nil || a.Reasons.Held != "" {
 		return
 	}
 	a.Deadlines = slices.Clone(a.Deadlines)
@@ -40,5 +39,5 @@ func ShareSpool(a *model.Assessment, resources []model.ResourceAssessment) {
 			r.FullIn = model.Some(both)
 		}
 	}
-	slices.SortStableFunc(a.Deadlines, func(a, b model.Deadline) int { return cmp.Compare(a.In, b.In) })
+	model.SortDeadlines(a.Deadlines)
 }

@@ -56,19 +56,29 @@ func (o *Open) Follow(at time.Time, q *alerts.Queue, pageFor time.Duration) {
 	case o.OverSince.IsZero() || at.Before(o.OverSince):
 		o.OverSince = at
 	}
-	var pages []string
-	if !o.OverSince.IsZero() && (at.Sub(o.OverSince) >= pageFor || slices.Contains(o.Pages, CatchUpPage)) {
-		pages = []string{CatchUpPage}
+	var fires []string
+	if !o.OverSince.IsZero() && (at.Sub(o.OverSince) >= pageFor || o.CatchUpFires()) {
+		fires = []string{CatchUpPage}
 	}
-	o.follow(at, pages, q.Findings)
+	if q.Settings.Limit(alerts.Page) == alerts.Page {
+		o.follow(at, fires, nil, q.Findings)
+	} else {
+		o.follow(at, nil, fires, q.Findings)
+	}
+}
+
+// CatchUpFires reports whether the alert for catch-up does, as a page or as the warning that the owner has lowered it to.
+func (o *Open) CatchUpFires() bool {
+	return slices.Contains(o.Pages, CatchUpPage) || slices.Contains(o.Findings, CatchUpPage)
 }
 
 // FollowFindings takes the findings of an incident that is about no queue that exists.
-func (o *Open) FollowFindings(at time.Time, findings []alerts.Finding) { o.follow(at, nil, findings) }
+func (o *Open) FollowFindings(at time.Time, findings []alerts.Finding) {
+	o.follow(at, nil, nil, findings)
+}
 
-func (o *Open) follow(at time.Time, pages []string, findings []alerts.Finding) {
+func (o *Open) follow(at time.Time, pages, warnings []string, findings []alerts.Finding) {
 	i := &o.Incident
-	var warnings []string
 	for _, f := range findings {
 		if Pages(f) {
 			pages = add(pages, f.Name)

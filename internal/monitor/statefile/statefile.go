@@ -39,7 +39,7 @@ type File struct {
 	saved  func(error)
 
 	stop, stopped chan struct{}
-	unsaved       monitor.Trouble
+	unsaved       monitor.LogOnce
 	pace          pace
 }
 
@@ -48,7 +48,7 @@ type File struct {
 func Open(place Place, engine *monitor.Engine, log *zap.Logger, saved func(error)) *File {
 	f := &File{
 		engine: engine, saved: saved, stop: make(chan struct{}), stopped: make(chan struct{}),
-		unsaved: monitor.Trouble{Began: "Cannot save the state, so a restart would end pages; monitoring goes on", Ended: "The state is being saved again"},
+		unsaved: monitor.LogOnce{Began: "Cannot save the state, so a restart would end pages; monitoring goes on", Ended: "The state is being saved again"},
 	}
 	err := f.claim(place)
 	f.log = log.With(zap.String("state_file", f.path))

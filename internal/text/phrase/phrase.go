@@ -38,3 +38,6 @@ func few(names []string, most int, spell func(string) string) string {
 	}
 	return list
 }
+
+// Words spells a name such as falling_behind with spaces.
+func Words(name string) string { return strings.ReplaceAll(name, "_", " ") }

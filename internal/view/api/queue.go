@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
 // ID is the labels of a queue. VHost and Group are empty in systems that have none.
 type ID struct {
@@ -205,4 +209,15 @@ type Traffic struct {
 	Average      float64 `json:"average_per_second"`
 	Peak         float64 `json:"peak_per_second"`
 	PeakDuration float64 `json:"peak_seconds"`
+}
+
+// FindingNames lists each kind of finding once, with spaces between.
+func (q *Queue) FindingNames() string {
+	var names []string
+	for i := range q.Findings {
+		if name := q.Findings[i].Name; !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, " ")
 }

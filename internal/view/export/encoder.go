@@ -116,13 +116,7 @@ func (e *encoder) maybeDuration(d model.Maybe[time.Duration], labels ...string) 
 	}
 }
 
-func (e *encoder) flag(set bool, labels ...string) {
-	if set {
-		e.value(1, labels...)
-	} else {
-		e.value(0, labels...)
-	}
-}
+func (e *encoder) flag(set bool, labels ...string) { e.value(oneIf(set), labels...) }
 
 func (e *encoder) histogram(h *model.Histogram, labels ...string) {
 	for i, bound := range h.Bounds {

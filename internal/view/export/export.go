@@ -32,11 +32,6 @@ var families = slices.Concat(
 	queueFamilies, foresightFamilies, headroomFamilies, findingFamilies, sourceFamilies, resourceFamilies, brokerFamilies, logFamilies, mailFamilies, planFamilies,
 )
 
-// Write writes the snapshot's series in the Prometheus text format. The shard may be empty.
-func Write(w io.Writer, snapshot *monitor.Snapshot, shard string) error {
-	return Identity{Shard: shard}.Write(w, snapshot)
-}
-
 // Write writes the snapshot's series as this daemon exports them.
 func (identity Identity) Write(w io.Writer, snapshot *monitor.Snapshot) error {
 	e := newEncoder(w, identity)

@@ -90,7 +90,7 @@ func TestSeriesCostNoAllocations(t *testing.T) {
 	const queues = 1000
 	snapshot := &monitor.Snapshot{Sources: []*monitor.Source{busyBroker(queues)}}
 	// A few buffers grow, whenever the pool has dropped them.
-	if n := testing.AllocsPerRun(5, func() { _ = export.Write(io.Discard, snapshot, "") }); n > queues/10 {
+	if n := testing.AllocsPerRun(5, func() { _ = (export.Identity{}).Write(io.Discard, snapshot) }); n > queues/10 {
 		t.Errorf("%v allocations for %d queues", n, queues)
 	}
 }
@@ -100,7 +100,7 @@ type brokenPipe struct{}
 func (brokenPipe) Write([]byte) (int, error) { return 0, errors.New("broken pipe") }
 
 func TestWriteReportsAScraperThatWentAway(t *testing.T) {
-	if err := export.Write(brokenPipe{}, &monitor.Snapshot{Sources: everything()}, ""); err == nil {
+	if err := (export.Identity{}).Write(brokenPipe{}, &monitor.Snapshot{Sources: everything()}); err == nil {
 		t.Error("no error")
 	}
 }

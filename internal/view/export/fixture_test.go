@@ -18,7 +18,7 @@ var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 func encode(t testing.TB, sources ...*monitor.Source) string {
 	t.Helper()
 	var text strings.Builder
-	if err := export.Write(&text, &monitor.Snapshot{At: noon, Sources: sources}, ""); err != nil {
+	if err := (export.Identity{}).Write(&text, &monitor.Snapshot{At: noon, Sources: sources}); err != nil {
 		t.Fatal(err)
 	}
 	return text.String()

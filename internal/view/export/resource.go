@@ -15,12 +15,7 @@ var resourceFamilies = []family{
 	ofResource(metric.ResourceHeadroomInodes, inInodes(headroom)),
 	ofResource(metric.ResourceUsableInodes, inInodes(usable)),
 	ofResource(metric.ResourceQueuedInodes, inInodes(queued)),
-	ofResource(metric.ResourceAlarm, func(r *model.ResourceAssessment) model.Maybe[float64] {
-		if r.Alarm {
-			return model.Some(1.0)
-		}
-		return model.Some(0.0)
-	}),
+	ofResource(metric.ResourceAlarm, func(r *model.ResourceAssessment) model.Maybe[float64] { return model.Some(oneIf(r.Alarm)) }),
 	ofResource(metric.ResourceTimeToFull, func(r *model.ResourceAssessment) model.Maybe[float64] {
 		return model.Maybe[float64]{Value: model.Seconds(r.FullIn.Value), Known: r.FullIn.Known}
 	}),

@@ -32,7 +32,7 @@ var (
 		"1 for the present state: keeping_up, draining, falling_behind, stalled, parked or unknown.", "state")
 	QueueTimeToLimit = queues.gauge(OfQueue, "capmon_queue_time_to_limit_seconds",
 		"Time until the queue reaches a limit, or +Inf if it is not heading there. The limit is max_length, "+
-			"max_bytes, ttl, retention, retention_bytes, expires, delivery_limit, consumer_timeout, bounce, disk or inodes.", "limit").
+			"max_bytes, ttl, retention, retention_bytes, offsets_retention, expires, delivery_limit, consumer_timeout, bounce, disk or inodes.", "limit").
 		when("For the limits that exist.")
 )
 
@@ -41,7 +41,7 @@ var (
 	QueueBacklog = queues.gauge(OfQueue, "capmon_queue_backlog_messages",
 		"Messages accepted and not finished.")
 	QueueMessages = queues.gauge(OfQueue, "capmon_queue_messages",
-		"Messages in each of the system's own states: ready or unacked; incoming, active, deferred, hold, maildrop or corrupt.", "state")
+		"Messages in each of the system's own states: ready, unacked or dead_lettering; incoming, active, deferred, hold, maildrop or corrupt.", "state")
 	QueueBacklogBytes = queues.gauge(OfQueue, "capmon_queue_backlog_bytes",
 		"Size of the backlog.")
 	QueueOldestAge = queues.gauge(OfQueue, "capmon_queue_oldest_age_seconds",

@@ -1,9 +1,6 @@
 package queuecsv
 
 import (
-	"slices"
-	"strings"
-
 	"capmon/internal/view/api"
 )
 
@@ -35,7 +32,7 @@ var columns = []column{
 	{name: "oldest_age_seconds", figure: func(q *api.Queue) api.Figure { return q.OldestAge }},
 	{name: "consumers", whole: true, figure: func(q *api.Queue) api.Figure { return q.Consumers }},
 	{name: "consumers_needed", whole: true, figure: func(q *api.Queue) api.Figure { return q.ConsumersNeeded }},
-	{name: "findings", text: findingNames},
+	{name: "findings", text: (*api.Queue).FindingNames},
 	{name: "catch_up_low_seconds", figure: func(q *api.Queue) api.Figure { return q.CatchUpLow }},
 	{name: "catch_up_high_seconds", figure: func(q *api.Queue) api.Figure { return q.CatchUpHigh }},
 	{name: "wait_seconds", figure: func(q *api.Queue) api.Figure { return q.Wait }},
@@ -53,14 +50,4 @@ func flag(set bool) string {
 		return "1"
 	}
 	return "0"
-}
-
-func findingNames(q *api.Queue) string {
-	var names []string
-	for i := range q.Findings {
-		if name := q.Findings[i].Name; !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, " ")
 }

@@ -12,7 +12,7 @@ import (
 
 // caveat says why a change does less than one might think, or what the answer leaves out.
 func (t *trial) caveat() string {
-	most := min(t.Sample.MaxConsumers.Or(t.consumers), t.Settings.MaxConsumers.Or(t.consumers))
+	most := t.Sample.MostConsumers(&t.Settings.Settings)
 	switch {
 	case !t.moreWouldHelp():
 		return sentences(t.whyNoHelp(), t.onceWorking())

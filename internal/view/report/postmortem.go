@@ -35,16 +35,14 @@ func causeTitle(name string) string {
 	if cause := advice.Of(model.Cause(name)); string(cause.Name) == name {
 		return cause.Title
 	}
-	return cmp.Or(words(name), "cause unknown")
+	return cmp.Or(phrase.Words(name), "cause unknown")
 }
-
-func words(name string) string { return strings.ReplaceAll(name, "_", " ") }
 
 func pageTitle(name string) string {
 	if name == incident.CatchUpPage {
 		return "catch-up over target"
 	}
-	return words(name)
+	return phrase.Words(name)
 }
 
 func eventText(e api.IncidentEvent) string {
@@ -58,11 +56,11 @@ func eventText(e api.IncidentEvent) string {
 	case incident.PageEnded:
 		return "page ended: " + pageTitle(e.Name)
 	case incident.FindingBegan:
-		return "warning: " + words(e.Name)
+		return "warning: " + phrase.Words(e.Name)
 	case incident.FindingEnded:
-		return "warning ended: " + words(e.Name)
+		return "warning ended: " + phrase.Words(e.Name)
 	default:
-		return words(e.Name)
+		return phrase.Words(e.Name)
 	}
 }
 

@@ -263,3 +263,12 @@ func TestSparklinesAreEvenAndStartUnknown(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestASourceThatOnlyWarnsIsNotCriticalWhenDown(t *testing.T) {
+	s, settings := snapshot(), alerts.DefaultSettings()
+	settings.Severity = alerts.Warning
+	s.Sources[0].Settings, s.Sources[0].Up, s.Sources[0].Failure = &settings, model.Some(false), "refused"
+	if page, _ := list(t, s, api.Query{}); page.Matched.Severity != api.Warning || page.Matched.Situation[0] != "1 source is down" {
+		t.Errorf("got %+v", page.Matched)
+	}
+}

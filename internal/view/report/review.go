@@ -116,6 +116,7 @@ func (r reviewed) describe(records Records, incidents []time.Time) api.Reviewed 
 
 func (r reviewed) advice() string {
 	overload, spare, lasts := r.Overload(), r.SpareConsumers(&r.Settings.Settings).Or(0), r.HeadroomLasts().Or(model.Never)
+	comfortable, most := r.Headroom.AtPeak.Consumers-spare, r.Sample.MostConsumers(&r.Settings.Settings)
 	switch {
 	case overload != nil && overload.Routine:
 		return fmt.Sprintf("The peak leaves a routine backlog, with waits of up to %s.", units.Duration(overload.Wait))
@@ -125,7 +126,7 @@ func (r reviewed) advice() string {
 			day = "If the next peak is a busy one,"
 		}
 		advice := fmt.Sprintf("%s messages will wait up to %s. %s", day, units.Duration(overload.Wait), alerts.Prevention(r.Queue))
-		if comfortable := r.Headroom.AtPeak.Consumers - spare; comfortable > overload.Consumers {
+		if comfortable > overload.Consumers && comfortable <= most {
 			advice += fmt.Sprintf(" For %s utilization it takes %d.", units.Percent(r.Settings.TargetUtilization), comfortable)
 		}
 		return advice
@@ -133,6 +134,9 @@ func (r reviewed) advice() string {
 		return "The peak leaves a backlog, which tolerated_wait allows for."
 	case r.fit == api.Unproven:
 		return ""
+	case r.fit != api.Enough && spare < 0 && comfortable > most:
+		return fmt.Sprintf("The peak takes %d consumers at %s utilization, and at most %d may work: raise that cap, or make each one faster.",
+			comfortable, units.Percent(r.Settings.TargetUtilization), most)
 	case r.fit != api.Enough && spare < 0:
 		return fmt.Sprintf("Add %s to carry the peak at %s utilization.", phrase.Count(-spare, "consumer"), units.Percent(r.Settings.TargetUtilization))
 	case r.fit == api.Tight && lasts <= r.Settings.GrowthHorizon && lasts > 0:

@@ -24,15 +24,7 @@ const (
 
 // print returns the rates as they are printed, and the result that they give.
 func (s sum) print() (rates []string, result float64) {
-	unit, seconds := "/s", 1.0
-	// The unit is the one that units.Rate gives the largest.
-	switch largest := slices.Max(s.rates); {
-	case largest == 0 || largest >= 0.1:
-	case largest*60 >= 1:
-		unit, seconds = "/min", 60
-	default:
-		unit, seconds = "/h", 3600
-	}
+	unit, seconds := units.RateUnit(slices.Max(s.rates))
 	exact := s.of(s.rates)
 	for digits := leastDigits; ; digits++ {
 		rounded := each(s.rates, func(rate float64) float64 { return toDigits(rate*seconds, digits) / seconds })

@@ -38,11 +38,11 @@ func namesQueues(query api.Query) bool {
 // wrong lists what is wrong, worst first. A source that is down always counts,
 // since it may hide the very queues that were asked about.
 func wrong(summary api.Summary, sources []api.Source, query api.Query) (api.Severity, []string) {
-	down, troubled := 0, map[api.Severity]int{}
+	down, troubled := map[api.Severity]int{}, map[api.Severity]int{}
 	for _, source := range sources {
 		switch {
 		case source.Failure != "":
-			down++
+			down[source.Severity]++
 		case !namesQueues(query) && allowsAny(query.Severities, string(source.Severity)) && len(query.States) == 0:
 			troubled[source.Severity]++
 		}
@@ -54,8 +54,9 @@ func wrong(summary api.Summary, sources []api.Source, query api.Query) (api.Seve
 		one, many string
 	}{
 		{api.Critical, summary.Severities[api.Critical], "queue is critical", "queues are critical"},
-		{api.Critical, down, "source is down", "sources are down"},
+		{api.Critical, down[api.Critical], "source is down", "sources are down"},
 		{api.Critical, troubled[api.Critical], "source is critical", "sources are critical"},
+		{api.Warning, down[api.Warning], "source is down", "sources are down"},
 		{api.Warning, summary.Severities[api.Warning], "queue has warnings", "queues have warnings"},
 		{api.Warning, troubled[api.Warning], "source has warnings", "sources have warnings"},
 	} {

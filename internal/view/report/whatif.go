@@ -33,7 +33,7 @@ func questions(q *monitor.Queue) api.Questions {
 		return api.Questions{Reason: "a what-if needs the queue's arrivals, which are not known"}
 	case !q.CatchUp.Known || q.State.Behind() && q.Expected == nil:
 		return api.Questions{Reason: "a what-if needs a few more polls"}
-	case !capacityOf(q).Known && q.State != model.Stalled:
+	case !q.Capacity.Known && q.State != model.Stalled:
 		return api.Questions{Reason: "a what-if needs the queue's capacity, which is learned the next time it works off a backlog, " +
 			"or can be given as capacity or handler_time in the config"}
 	case !q.Sample.Consumers.Known:
@@ -44,8 +44,6 @@ func questions(q *monitor.Queue) api.Questions {
 		return api.Questions{Possible: true, MoreConsumers: true}
 	}
 }
-
-func capacityOf(q *monitor.Queue) model.Maybe[float64] { return q.Capacity }
 
 // trial is a queue after a change: the scenario behind its verdict, varied as far as its diagnosis allows.
 type trial struct {
@@ -86,7 +84,7 @@ func newTrial(q *monitor.Queue, past *profile.Profile, change Change) *trial {
 	present := q.Sample.Consumers.Or(0)
 	t := &trial{
 		Queue: q, Change: change, scenario: project.Of(&q.Assessment, past, &q.Settings.Settings),
-		arrival: q.Arrival.Value * change.Traffic, capacity: capacityOf(q), consumers: max(0, present+change.MoreConsumers),
+		arrival: q.Arrival.Value * change.Traffic, capacity: q.Capacity, consumers: max(0, present+change.MoreConsumers),
 	}
 	s := &t.scenario
 	switch {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"capmon/internal/text"
+	"capmon/internal/text/phrase"
 	"capmon/internal/units"
 	"capmon/internal/view/api"
 )
@@ -46,7 +47,7 @@ func (p *printer) explain(detail *api.Detail) {
 }
 
 func (p *printer) figures(q *api.Queue, now time.Time) {
-	state := words(q.State)
+	state := phrase.Words(q.State)
 	if !q.BehindSince.IsZero() {
 		state += ", behind for " + wholeSeconds(now.Sub(q.BehindSince).Seconds())
 	}

@@ -1,11 +1,11 @@
 package status
 
 import (
-	"slices"
 	"strings"
 	"time"
 
 	"capmon/internal/text"
+	"capmon/internal/text/phrase"
 	"capmon/internal/units"
 	"capmon/internal/view/api"
 )
@@ -76,7 +76,7 @@ func (p *printer) queues(page *api.Page) {
 			headline := p.sentence(api.Verdict{Headline: q.Verdict.Headline, ClearsAt: q.Verdict.ClearsAt}, page.At)
 			verdict, note = headline, strings.TrimLeft(strings.TrimPrefix(verdict, headline), ":; ")
 		}
-		table.Add(marks[q.Severity], words(q.State), q.Name, verdict, figure(q.Backlog, units.Count),
+		table.Add(marks[q.Severity], phrase.Words(q.State), q.Name, verdict, figure(q.Backlog, units.Count),
 			figure(q.Arrival, units.Rate), figure(q.Service, units.Rate), multiplier(q), oldestAge(q))
 		table.Note(nameColumn, note)
 	}
@@ -108,17 +108,7 @@ func (p *printer) outlook(q *api.Queue, now time.Time) string {
 		outlook += " (" + units.Duration(now.Sub(q.ReadAt).Round(time.Second)) + " ago)"
 	}
 	if len(q.Findings) > 0 {
-		outlook += " [" + findingNames(q.Findings) + "]"
+		outlook += " [" + q.FindingNames() + "]"
 	}
 	return outlook
-}
-
-func findingNames(findings []api.Finding) string {
-	var names []string
-	for _, f := range findings {
-		if !slices.Contains(names, f.Name) {
-			names = append(names, f.Name)
-		}
-	}
-	return strings.Join(names, " ")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"capmon/internal/text"
+	"capmon/internal/text/phrase"
 	"capmon/internal/units"
 	"capmon/internal/view/api"
 )
@@ -21,7 +22,7 @@ func (p *printer) mail(mail *api.Mail) {
 		p.heading("Mail health")
 		table := text.Table{Columns: []text.Column{{}, {}, {Min: 16, Wrap: true}}}
 		for _, h := range mail.Health {
-			table.Add("  "+words(h.Aspect), h.Band, h.Detail)
+			table.Add("  "+phrase.Words(h.Aspect), h.Band, h.Detail)
 		}
 		p.table(&table)
 	}
@@ -37,7 +38,7 @@ func (p *printer) destinations(worst []api.Destination) {
 		{Title: "OLDEST", Right: true}, {Title: "REASON"}, {Title: "NEXT HOP", Min: 12, Name: true, Drop: 1},
 	}}
 	for _, d := range worst {
-		reason := cmp.Or(words(d.Reason), unknown)
+		reason := cmp.Or(phrase.Words(d.Reason), unknown)
 		if d.Residue {
 			reason += " (residue)"
 		}

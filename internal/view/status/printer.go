@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -143,5 +142,3 @@ func nearestLimit(q *api.Queue) string {
 	}
 	return q.NearestLimit.Title + " " + q.NearestLimit.When
 }
-
-func words(name string) string { return strings.ReplaceAll(name, "_", " ") }

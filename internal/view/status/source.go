@@ -25,10 +25,10 @@ func sourceTroubles(now time.Time, sources ...api.Source) (urgent, other []troub
 		case source.Up == nil:
 			urgent = append(urgent, about(api.Unknown, " is being read for the first time"))
 		case source.Failure != "" && source.LastSuccess.IsZero():
-			urgent = append(urgent, about(api.Critical, " is down: %s (never read)", source.Failure))
+			urgent = append(urgent, about(source.Severity, " is down: %s (never read)", source.Failure))
 		case source.Failure != "":
 			ago := wholeSeconds(now.Sub(source.LastSuccess).Seconds())
-			urgent = append(urgent, about(api.Critical, " is down: %s (last read %s ago)", source.Failure, ago))
+			urgent = append(urgent, about(source.Severity, " is down: %s (last read %s ago)", source.Failure, ago))
 		case source.Incomplete != "":
 			urgent = append(urgent, about(api.Warning, " may have more queues: %s", source.Incomplete))
 		}

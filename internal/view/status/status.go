@@ -117,8 +117,8 @@ func (r *Request) renderOne(ctx context.Context, out *printer) (Code, error) {
 	}
 	code := codeOf(detail.Queue.Severity)
 	switch {
-	case detail.Source.Failure != "":
-		code = Critical
+	case detail.Source.Failure != "" && code != Critical:
+		code = codeOf(detail.Source.Severity)
 	case code == OK && detail.Queue.State == model.Unknown.String():
 		code = Unknown
 	}

@@ -74,7 +74,7 @@ func TestOwnersReachTheAPIAndItsFilter(t *testing.T) {
 func TestOwnersReachEverySeries(t *testing.T) {
 	engine, at := stalledOwners(t)
 	var text strings.Builder
-	if err := export.Write(&text, engine.Snapshot(at), ""); err != nil {
+	if err := (export.Identity{}).Write(&text, engine.Snapshot(at)); err != nil {
 		t.Fatal(err)
 	}
 	metrics := testbed.ParseMetrics(t, text.String())

@@ -138,7 +138,7 @@ func BenchmarkTenThousandQueues(b *testing.B) {
 	handler := web.New(engine, web.Options{Now: func() time.Time { return tour.Start }})
 	b.Run("scrape", func(b *testing.B) {
 		for b.Loop() {
-			if err := export.Write(io.Discard, engine.Snapshot(tour.Start), ""); err != nil {
+			if err := (export.Identity{}).Write(io.Discard, engine.Snapshot(tour.Start)); err != nil {
 				b.Fatal(err)
 			}
 		}

@@ -15,9 +15,6 @@ import (
 // CatchUp is the name of the page for a catch-up time over its target. Other pages are named after their findings.
 const CatchUp = "catch_up"
 
-// pageFor is the default wait of the catch-up rule.
-const pageFor = 2 * time.Minute
-
 // Run is all that capmon said during a replay.
 type Run struct {
 	// Snapshots has one for each poll, and one for a restart.
@@ -115,7 +112,7 @@ func (r *Run) Findings() Spans {
 // Pages returns what the default rules would have sent to the pager about any queue
 // or source: the catch-up page once its two minutes are over, and critical findings.
 func (r *Run) Pages() Spans {
-	pages := r.spans(pageFor, func(snapshot *monitor.Snapshot) (standing Spans) {
+	pages := r.spans(model.PageFor, func(snapshot *monitor.Snapshot) (standing Spans) {
 		for q := range snapshot.Queues() {
 			if q.Paging {
 				standing = append(standing, Span{Name: CatchUp, Severity: alerts.Page, About: q.Sample.ID})

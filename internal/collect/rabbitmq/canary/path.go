@@ -14,8 +14,8 @@ import (
 const (
 	// patience bounds connecting, and the delivery of a probe that has been confirmed.
 	patience = 10 * time.Second
-	// farewell bounds closing, which a broker that blocks publishers never answers.
-	farewell = time.Second
+	// closeTimeout bounds closing, which a broker that blocks publishers never answers.
+	closeTimeout = time.Second
 	// leftoverExpiry is when the broker deletes the quorum queue of a canary that died.
 	leftoverExpiry = time.Minute
 )
@@ -159,7 +159,7 @@ func (p *path) refusal(confirm amqp.Confirmation, open bool) error {
 }
 
 func (p *path) close() {
-	deadline := time.Now().Add(farewell)
+	deadline := time.Now().Add(closeTimeout)
 	if p.durable && p.deliveries != nil {
 		deleted := make(chan struct{})
 		go func() {
@@ -168,7 +168,7 @@ func (p *path) close() {
 		}()
 		select {
 		case <-deleted:
-		case <-time.After(farewell / 2):
+		case <-time.After(closeTimeout / 2):
 		}
 	}
 	for _, connection := range p.connections {

@@ -108,7 +108,7 @@ export function sourceNotices(source, now) {
   if (source.up === null) return [notice("unknown", `${source.name} is being read for the first time.`, "")];
   if (!source.up) {
     const lastRead = source.last_success ? `Last read ${since(source.last_success, now)} ago.` : "It has never been read.";
-    return [notice("critical", `${source.name} is down:`, `${source.failure?.replace(/\.$/, "")}. ${lastRead}`)];
+    return [notice(source.severity, `${source.name} is down:`, `${source.failure?.replace(/\.$/, "")}. ${lastRead}`)];
   }
   const notices = [];
   if (source.incomplete) notices.push(notice("warning", `${source.name} may have more queues:`, source.incomplete));

@@ -32,24 +32,3 @@ func checkStarved(q *queueCase) {
 			phrase.Count(waiting, "message"), units.Duration(q.at.Sub(e.Since)))
 	}
 }
-
-var deadLettersStuck = &Invariant{
-	Name: "dead_letters_stuck", Severity: Page,
-	Summary: "A queue cannot pass on its dead letters.",
-	Meaning: "For twice `finding_for`, a quorum queue with at-least-once dead-lettering has held more dead letters than arrive in `normal_wait`. " +
-		"They count against its length limit.",
-	Confirm: "`capmon_queue_messages{state=\"dead_lettering\"}` is above 0 and does not fall. The broker's log says why it cannot forward them.",
-	Cause:   "The dead-letter exchange or the queue behind it is gone, or that queue is full and refuses messages.",
-	Advice:  "Declare and bind the target again, or make room in it. The broker then forwards them by itself, within minutes.",
-	ofQueue: checkStranded,
-}
-
-func checkStranded(q *queueCase) {
-	// Some are always on their way.
-	if q.Sample.Stranded <= q.Arrival.Or(0)*q.Settings.NormalWait.Seconds() {
-		return
-	}
-	if e := q.violated(2 * q.Settings.FindingFor); e != nil {
-		e.say("It holds %s that no queue has taken.", phrase.Count(q.Sample.Stranded, "dead letter"))
-	}
-}

@@ -13,12 +13,6 @@ import (
 	"capmon/internal/model/profile"
 )
 
-// Profile returns a copy of a queue's last four weeks, or nil if there is no such queue.
-func (e *Engine) Profile(id model.QueueID) (copied *profile.Profile) {
-	e.withQueue(id, func(q *trackedQueue) { copied = q.tracker.Profile() })
-	return copied
-}
-
 // The budget of filling profiles from an archive.
 const (
 	// enoughPast is the record from which a queue is not asked about: it knows its weekdays.

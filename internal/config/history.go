@@ -2,24 +2,13 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
-	"time"
-	_ "time/tzdata" // a container or a Windows host may have no zones of its own
 
 	"go.yaml.in/yaml/v4"
 
 	"capmon/internal/collect"
 	"capmon/internal/collect/promql"
 )
-
-func readZone(_ *decoder, name string) (any, error) {
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "" {
-		return nil, fmt.Errorf("%.100q is not a time zone: give one such as Europe/Berlin, America/New_York or UTC", name)
-	}
-	return zone, nil
-}
 
 // history is a `history` key, which the top of the file sets for all sources, and each may set for itself.
 type history struct {

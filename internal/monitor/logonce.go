@@ -6,14 +6,14 @@ import (
 	"go.uber.org/zap"
 )
 
-// Trouble is logged once when it begins and once when it ends, however often it is seen.
-type Trouble struct {
+// LogOnce is logged once when it begins and once when it ends, however often it is seen.
+type LogOnce struct {
 	Began, Ended string
 	present      atomic.Bool
 }
 
 // Note says whether the trouble is there now.
-func (t *Trouble) Note(log *zap.Logger, present bool, detail zap.Field) {
+func (t *LogOnce) Note(log *zap.Logger, present bool, detail zap.Field) {
 	switch was := t.present.Swap(present); {
 	case present && !was:
 		log.Warn(t.Began, detail)
