@@ -89,7 +89,7 @@ func checkLinks(s *sourceCase) {
 		if link.Kind == model.Federation {
 			what = "federation of " + link.Name
 		}
-		if e := s.violatedOn(topic{queueName{VHost: link.VHost}, what}, s.Settings.UnavailableFor); e != nil {
+		if e := s.violatedOn(concern{queueName{VHost: link.VHost}, what}, s.Settings.UnavailableFor); e != nil {
 			e.say("The %s is in the state %s.", what, link.Stopped)
 		}
 	}

@@ -107,7 +107,7 @@ func checkRequired(s *sourceCase) {
 		}
 	}
 	for _, r := range missing {
-		name := topic{queueName: queueName{r.VHost, r.Group, r.Queue}}
+		name := concern{queueName: queueName{r.VHost, r.Group, r.Queue}}
 		if s.Partial {
 			s.unsureOn(name)
 			continue

@@ -13,7 +13,7 @@ import (
 // episode is one violation, from its first evidence until it has clearly gone.
 type episode struct {
 	Name string `json:"finding"`
-	topic
+	concern
 	Since time.Time `json:"since"`
 	// Evident is how long there has been evidence, and Absent how long there has been none.
 	Evident time.Duration `json:"evident_ns,omitzero"`
@@ -32,13 +32,13 @@ type episode struct {
 	heard bool
 }
 
-// topic is what an episode is about, beyond the queue or source that it belongs to.
-type topic struct {
+// concern is what an episode is about, beyond the queue or source that it belongs to.
+type concern struct {
 	queueName
 	Subject string `json:"subject,omitempty"`
 }
 
-func about(subject string) topic { return topic{Subject: subject} }
+func about(subject string) concern { return concern{Subject: subject} }
 
 func (e *episode) raised() bool { return e.Severity != "" }
 
@@ -61,15 +61,15 @@ type findingCheck struct {
 
 // violated records evidence. Once that has lasted for the given time it returns the
 // episode, for the check to put the evidence in words. Until then it returns nil.
-func (c *findingCheck) violated(wait time.Duration) *episode { return c.violatedOn(topic{}, wait) }
+func (c *findingCheck) violated(wait time.Duration) *episode { return c.violatedOn(concern{}, wait) }
 
-func (c *findingCheck) violatedOn(t topic, wait time.Duration) *episode {
+func (c *findingCheck) violatedOn(t concern, wait time.Duration) *episode {
 	if c.settings.ignores(c.invariant.Name) {
 		return nil
 	}
 	e := c.find(c.invariant, t)
 	if e == nil {
-		e = &episode{Name: c.invariant.Name, topic: t, Since: c.at}
+		e = &episode{Name: c.invariant.Name, concern: t, Since: c.at}
 		*c.episodes = append(*c.episodes, e)
 	} else {
 		e.Evident += c.step
@@ -85,9 +85,9 @@ func (c *findingCheck) violatedOn(t topic, wait time.Duration) *episode {
 
 // unsure records that the figures are near the threshold, or missing: a finding
 // neither comes nor goes.
-func (c *findingCheck) unsure() { c.unsureOn(topic{}) }
+func (c *findingCheck) unsure() { c.unsureOn(concern{}) }
 
-func (c *findingCheck) unsureOn(t topic) {
+func (c *findingCheck) unsureOn(t concern) {
 	if e := c.find(c.invariant, t); e != nil {
 		e.heard = true
 	}
@@ -101,7 +101,7 @@ func (c *findingCheck) unsureOfAll() {
 }
 
 // severityOf returns the severity of a finding that is raised, and "" of any other.
-func (c *findingCheck) severityOf(invariant *Invariant, t topic) Severity {
+func (c *findingCheck) severityOf(invariant *Invariant, t concern) Severity {
 	if e := c.find(invariant, t); e != nil {
 		return e.Severity
 	}
@@ -109,18 +109,18 @@ func (c *findingCheck) severityOf(invariant *Invariant, t topic) Severity {
 }
 
 // raised reports whether the finding being checked stands.
-func (c *findingCheck) raised() bool { return c.severityOf(c.invariant, topic{}) != "" }
+func (c *findingCheck) raised() bool { return c.severityOf(c.invariant, concern{}) != "" }
 
 // dismiss records that the evidence is gone, even after unsureOfAll.
 func (c *findingCheck) dismiss() {
-	if e := c.find(c.invariant, topic{}); e != nil {
+	if e := c.find(c.invariant, concern{}); e != nil {
 		e.heard = false
 	}
 }
 
-func (c *findingCheck) find(invariant *Invariant, t topic) *episode {
+func (c *findingCheck) find(invariant *Invariant, t concern) *episode {
 	for _, e := range *c.episodes {
-		if e.Name == invariant.Name && e.topic == t {
+		if e.Name == invariant.Name && e.concern == t {
 			return e
 		}
 	}

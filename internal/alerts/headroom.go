@@ -25,7 +25,7 @@ var peakWillNotFit = &Invariant{
 func checkPeak(q *queueCase) {
 	o := q.Overload()
 	if o == nil || o.Routine {
-		if e := q.find(q.invariant, topic{}); e != nil && q.PeakMultiplier().Or(0) >= q.Settings.MinHeadroom && !q.Headroom.AtPeak.Floor {
+		if e := q.find(q.invariant, concern{}); e != nil && q.PeakMultiplier().Or(0) >= q.Settings.MinHeadroom && !q.Headroom.AtPeak.Floor {
 			e.Absent = max(e.Absent, q.invariant.linger(q.Settings)-q.Settings.ClearAfter) // mended, and not hovering
 		}
 		return

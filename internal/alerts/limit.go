@@ -3,6 +3,7 @@ package alerts
 import (
 	"time"
 
+	"capmon/internal/advice"
 	"capmon/internal/model"
 	"capmon/internal/units"
 )
@@ -18,20 +19,6 @@ var limitNear = &Invariant{
 	Cause:   "The backlog will not clear in time, and messages will then be dropped, expired or refused.",
 	Advice:  "Buy time by raising the limit or pausing producers, then restore the consumers.",
 	ofQueue: checkLimits,
-}
-
-var limitWords = map[model.LimitKind]string{
-	model.LimitLength:         "the length limit",
-	model.LimitBytes:          "the size limit",
-	model.LimitTTL:            "the message TTL",
-	model.LimitRetention:      "the retention time",
-	model.LimitRetentionBytes: "the retention size",
-	model.LimitOffsets:        "the expiry of its offsets",
-	model.LimitBounce:         "the bounce lifetime",
-	model.LimitDisk:           "the end of the disk",
-	model.LimitInodes:         "the last inode",
-	model.LimitDeliveries:     "the delivery limit",
-	model.LimitExpiry:         "its expiry",
 }
 
 // nearMargin is how far past its threshold a forecast must be before its finding clears.
@@ -84,9 +71,9 @@ func reportLimit(q *queueCase, deadline model.Deadline) {
 		return
 	}
 	if deadline.In < time.Second {
-		e.say("The queue has reached %s.", limitWords[deadline.Limit])
+		e.say("The queue has reached %s.", advice.Limits[deadline.Limit].Words)
 	} else {
-		e.say("The queue reaches %s in %s.", limitWords[deadline.Limit], units.Duration(deadline.In))
+		e.say("The queue reaches %s in %s.", advice.Limits[deadline.Limit].Words, units.Duration(deadline.In))
 	}
 	if deadline.Limit == model.LimitExpiry {
 		e.Cause = "The queue has x-expires and no consumer, so the broker will delete it with all that it holds."

@@ -3,6 +3,7 @@ package alerts
 import (
 	"time"
 
+	"capmon/internal/advice"
 	"capmon/internal/model"
 	"capmon/internal/text/phrase"
 	"capmon/internal/units"
@@ -68,7 +69,7 @@ func checkLoss(q *queueCase) {
 		e.add("over %s", units.Duration(run.Span))
 	}
 	if run.Limit != "" {
-		e.Evidence += ", by " + limitWords[run.Limit]
+		e.Evidence += ", by " + advice.Limits[run.Limit].Words
 	}
 	e.Evidence += "."
 	if q.Sample.Mail != nil {

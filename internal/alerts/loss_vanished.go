@@ -49,7 +49,7 @@ func checkVanished(s *sourceCase) {
 	slices.SortStableFunc(gone, func(a, b *Queue) int { return cmp.Compare(b.Sample.Backlog, a.Sample.Backlog) })
 	for _, q := range gone[:min(len(gone), max(0, mostVanished-held))] {
 		id := q.Sample.ID
-		switch e := s.violatedOn(topic{queueName: queueName{id.VHost, id.Group, id.Queue}}, 0); {
+		switch e := s.violatedOn(concern{queueName: queueName{id.VHost, id.Group, id.Queue}}, 0); {
 		case e == nil:
 		case leftWork(q):
 			e.Messages = q.Sample.Backlog

@@ -3,6 +3,7 @@ package alerts_test
 import (
 	"fmt"
 	"slices"
+	"testing"
 	"time"
 
 	"capmon/internal/model"
@@ -178,4 +179,19 @@ var mailProofs = map[string]proof{
 			"five bounces at night":        mailMiss(func(m *server) { m.NullSenderShare, m.Recent = model.Some(0.5), 10 }),
 		},
 	},
+}
+
+func TestABatchOfMailPagesAtOnceOnlyAgainstATargetThatWasSet(t *testing.T) {
+	for _, declared := range []bool{false, true} {
+		s := newStage(t)
+		s.settings.CatchUpTarget, s.settings.TargetDeclared = 2*hour, declared
+		q := s.add("mail", 10)
+		q.dress = func(sample *model.Sample) { sample.Retry = &model.Retry{} }
+		s.run(10 * minute)
+		q.arrival = 40
+		// The 12,000 messages that pile up would take the server ten minutes.
+		if s.run(10 * minute); s.assessment("mail").Paging != declared {
+			t.Errorf("with the target declared %v, the queue is %+v", declared, s.assessment("mail"))
+		}
+	}
 }

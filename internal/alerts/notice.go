@@ -1,7 +1,6 @@
 package alerts
 
 import (
-	"maps"
 	"slices"
 
 	"capmon/internal/model"
@@ -9,9 +8,6 @@ import (
 
 // LimitNear is the name of the finding whose notification names a limit and its time.
 var LimitNear = limitNear.Name
-
-// LimitWords returns what each limit is called, as in "hits the length limit".
-func LimitWords() map[model.LimitKind]string { return maps.Clone(limitWords) }
 
 // NearLimit returns the limit that the queue's finding limit_near is about, or zero if there is none.
 func (q *Queue) NearLimit() model.Deadline {

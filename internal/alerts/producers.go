@@ -135,7 +135,7 @@ func checkFanout(s *sourceCase) {
 }
 
 func checkExchange(s *sourceCase, exchange *model.Exchange, m *exchangeMemory) {
-	t := topic{queueName{VHost: exchange.VHost}, cmp.Or(exchange.Name, "amq.default")}
+	t := concern{queueName{VHost: exchange.VHost}, cmp.Or(exchange.Name, "amq.default")}
 	m.Age += s.step
 	seen := exchange.In + 1 - float64(m.In)
 	if m.In != 0 && (m.Age < window(s.Settings) || seen >= 0 && seen < leastPublished && m.Age < s.Settings.TrendFor) {

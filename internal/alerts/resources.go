@@ -92,11 +92,11 @@ func checkFilling(s *sourceCase, r *model.ResourceAssessment, horizon time.Durat
 	fullIn := r.FullIn.Or(model.Never)
 	if fullIn >= horizon {
 		if !r.FullIn.Known || model.Seconds(fullIn) < nearMargin*horizon.Seconds() {
-			s.unsureOn(resourceTopic(r))
+			s.unsureOn(aboutResource(r))
 		}
 		return nil
 	}
-	e := s.violatedOn(resourceTopic(r), s.Settings.TrendFor)
+	e := s.violatedOn(aboutResource(r), s.Settings.TrendFor)
 	if e != nil {
 		e.say("%s has %s left, which lasts %s at this rate.", r.Name, amount(r, r.Headroom), units.Duration(fullIn))
 		addQueuedShare(e, r)
@@ -123,11 +123,11 @@ func checkSpool(s *sourceCase) {
 		free := r.Headroom / r.Usable.Value
 		if plan.SpoolBand(free, r.Alarm) != plan.Risk {
 			if free < headroomMargin*plan.RiskSpoolFree {
-				s.unsureOn(resourceTopic(r))
+				s.unsureOn(aboutResource(r))
 			}
 			continue
 		}
-		e := s.violatedOn(resourceTopic(r), s.Settings.FindingFor)
+		e := s.violatedOn(aboutResource(r), s.Settings.FindingFor)
 		if e == nil {
 			continue
 		}
@@ -146,8 +146,8 @@ func checkSpool(s *sourceCase) {
 
 func isSpool(kind model.ResourceKind) bool { return kind == model.Spool || kind == model.Inodes }
 
-// resourceTopic tells a spool's inodes from its bytes, which go by the same name.
-func resourceTopic(r *model.ResourceAssessment) topic {
+// aboutResource tells a spool's inodes from its bytes, which go by the same name.
+func aboutResource(r *model.ResourceAssessment) concern {
 	if r.Kind == model.Inodes {
 		return about(r.Name + " (inodes)")
 	}

@@ -91,9 +91,9 @@ func store(memory any, episodes []*episode) (stored Stored) {
 func (s *Stored) raise(cached []*episode) (episodes []*episode) {
 	cached = slices.DeleteFunc(cached, func(e *episode) bool { return e == nil })
 	for _, f := range s.Findings {
-		about := topic{queueName: queueName{f.VHost, f.Group, f.Queue}, Subject: f.Subject}
-		e := &episode{Name: f.Name, topic: about}
-		if i := slices.IndexFunc(cached, func(c *episode) bool { return c.raised() && c.Name == f.Name && c.topic == about }); i >= 0 {
+		about := concern{queueName: queueName{f.VHost, f.Group, f.Queue}, Subject: f.Subject}
+		e := &episode{Name: f.Name, concern: about}
+		if i := slices.IndexFunc(cached, func(c *episode) bool { return c.raised() && c.Name == f.Name && c.concern == about }); i >= 0 {
 			e = cached[i]
 		}
 		e.Severity, e.Since, e.Absent, e.Messages = f.Severity, f.Since, f.Absent, f.Messages

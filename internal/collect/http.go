@@ -1,7 +1,12 @@
 package collect
 
 import (
+	"crypto/tls"
+	"errors"
+	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 
 	"github.com/prometheus/common/config"
 	"github.com/prometheus/common/version"
@@ -29,4 +34,21 @@ func stayOnServer(next *http.Request, via []*http.Request) error {
 		return http.ErrUseLastResponse
 	}
 	return nil
+}
+
+// PlainHTTPError rewords the error of a request for an operator, and leaves out the URL, which may hold a token.
+func PlainHTTPError(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		err = failure.Err
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case strings.Contains(err.Error(), `malformed HTTP response "\x15\x03`): // the start of a TLS alert
+		return errors.New("the port wants TLS: start the URL with https://")
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return errors.New("the port does not speak TLS: start the URL with http://")
+	case untrusted:
+		return fmt.Errorf("%w: see ca_file and server_name under tls_config", err)
+	}
+	return err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	prom "github.com/prometheus/common/model"
 
+	"capmon/internal/collect"
 	"capmon/internal/secret"
 	"capmon/internal/text"
 	"capmon/internal/text/jsonstream"
@@ -101,10 +102,7 @@ func ask[Item, Data any](ctx context.Context, c *Client, route string, form url.
 	reply := &envelope[Data]{}
 	response, err := c.send(ctx, route, form)
 	if err != nil {
-		if failure, ok := errors.AsType[*url.Error](err); ok {
-			err = failure.Err // without the URL, which the message has already
-		}
-		return reply, fmt.Errorf("no answer from %s: %w", c.address, secret.HideError(err))
+		return reply, fmt.Errorf("no answer from %s: %w", c.address, secret.HideError(collect.PlainHTTPError(err)))
 	}
 	defer response.Body.Close()
 	err = jsonstream.Decode[Item](response.Body, reply, jsonstream.Limits{Bytes: c.maxReply, Items: int(c.maxReply / seriesSize), Noun: "series"})

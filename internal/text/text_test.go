@@ -86,3 +86,11 @@ func TestWrap(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestANameComesBackFromItsCell(t *testing.T) {
+	for _, name := range []string{"orders", "'quoted", "=1+1", " @home", "＋81"} {
+		if got := FromCell(Cell(name)); got != name {
+			t.Errorf("%q comes back as %q", name, got)
+		}
+	}
+}

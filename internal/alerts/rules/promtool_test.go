@@ -95,8 +95,10 @@ func wordsStory() object {
 	for _, cause := range advice.Causes {
 		add(string(cause.Name), fmt.Sprintf(`cause=%q, limit="max_length"`, cause.Name), "671", cause.Title+", hits the length limit in 11m")
 	}
-	for limit, words := range alerts.LimitWords() {
-		add(string(limit), fmt.Sprintf("limit=%q", limit), "0", "has hit "+words)
+	for limit, name := range advice.Limits {
+		if limit.DropsBacklog() {
+			add(string(limit), fmt.Sprintf("limit=%q", limit), "0", "has hit "+name.Words)
+		}
 	}
 	for seconds, spelled := range map[string]string{"45": "45s", "60": "1m", "3600": "1h", "9010": "2h 30m", "172800": "2d", "180000": "2d 2h"} {
 		add(seconds, `limit="max_length"`, seconds, "hits the length limit in "+spelled)

@@ -61,8 +61,10 @@ func stepByCause(otherwise string) string {
 // hitsLimit names the limit of a notice, and its time.
 func hitsLimit() string {
 	words := map[string]string{}
-	for kind, name := range alerts.LimitWords() {
-		words[string(kind)] = name
+	for kind, name := range advice.Limits {
+		if kind.DropsBacklog() {
+			words[string(kind)] = name.Words
+		}
 	}
 	return `{{ if lt $value 1.0 }}has hit{{ else }}hits{{ end }} ` + choose("limit", words, "a limit") +
 		`{{ if ge $value 1.0 }} in {{ $value | ` + duration + ` }}{{ end }}`

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+
+	"capmon/internal/collect"
 )
 
 // maxSnapshot is room for some 20,000 queues, in UTF-16 and with the indents of Windows PowerShell.
@@ -61,7 +63,7 @@ func (a *address) read(ctx context.Context) ([]byte, error) {
 	request.Header.Set("Cache-Control", "no-cache")
 	reply, err := a.client.Do(request)
 	if err != nil {
-		return nil, errors.Unwrap(err) // without the URL
+		return nil, collect.PlainHTTPError(err)
 	}
 	defer reply.Body.Close()
 	switch code := reply.StatusCode; code {

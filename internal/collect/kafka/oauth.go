@@ -100,10 +100,10 @@ func (o *OAuth2) fetch(ctx context.Context) (*oauth2.Token, error) {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return nil, fmt.Errorf("token_url answered %d: check client_id, the secret and the scopes", refusal.Response.StatusCode)
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return nil, failure.Err
+	if err != nil {
+		return nil, collect.PlainHTTPError(err)
 	}
-	return token, err
+	return token, nil
 }
 
 // bearerLogin is the OAUTHBEARER mechanism of RFC 7628, which kafka-go lacks.

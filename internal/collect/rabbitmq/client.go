@@ -2,12 +2,10 @@ package rabbitmq
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -49,13 +47,13 @@ func newClient(settings config.HTTPClientConfig) (*client, error) {
 
 // get gives the reply to a request to read. Its errors name the request, without the query.
 func (c *client) get(ctx context.Context, at address, path, query string, read func(io.Reader) error) error {
-	if err := c.exchange(ctx, at, at.base+path+"?"+query, read); err != nil {
+	if err := c.send(ctx, at, at.base+path+"?"+query, read); err != nil {
 		return fmt.Errorf("%s%s: %w", at.base, path, plainly(err, at))
 	}
 	return nil
 }
 
-func (c *client) exchange(ctx context.Context, at address, target string, read func(io.Reader) error) error {
+func (c *client) send(ctx context.Context, at address, target string, read func(io.Reader) error) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, http.NoBody)
 	if err != nil {
 		return err
@@ -82,20 +80,11 @@ func (c *client) exchange(ctx context.Context, at address, target string, read f
 
 // plainly rewords the errors of package net/http for an operator.
 func plainly(err error, at address) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err
-	}
+	err = collect.PlainHTTPError(err)
 	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
-	case strings.Contains(err.Error(), `malformed HTTP response "\x15\x03`): // the start of a TLS alert
-		return errors.New("the port wants TLS: start the URL with https://")
 	case strings.Contains(err.Error(), "malformed HTTP"):
 		return errors.New("the port does not speak HTTP: " + at.doubt())
-	case errors.Is(err, http.ErrSchemeMismatch):
-		return errors.New("the port does not speak TLS: start the URL with http://")
-	case untrusted:
-		return fmt.Errorf("%w: see ca_file and server_name under tls_config", err)
 	case tooLarge:
 		return errTooLarge
 	case errors.Is(err, context.DeadlineExceeded):

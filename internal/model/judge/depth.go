@@ -22,11 +22,11 @@ func (byDepth) behind(q *Queue, m *measure.Measurement) (behind, known bool) {
 
 func (byDepth) stalled(m *measure.Measurement) bool { return m.Unattended() }
 
-func (d byDepth) outlook(_ *Queue, m *measure.Measurement) outlook {
+func (d byDepth) predict(_ *Queue, m *measure.Measurement) prediction {
 	if d.stalled(m) {
-		return stalledOutlook(m)
+		return stalledPrediction(m)
 	}
-	o := outlook{measured: m, outstanding: m.Outstanding()}
+	o := prediction{measured: m, outstanding: m.Outstanding()}
 	if m.Growth.Known {
 		o.forecast = model.Some(project.Drain(o.outstanding, m.Growth, model.ByTrend))
 	}

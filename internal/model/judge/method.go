@@ -14,12 +14,12 @@ type method interface {
 	behind(q *Queue, m *measure.Measurement) (behind, known bool)
 	// stalled reports whether a queue that is behind completes nothing.
 	stalled(m *measure.Measurement) bool
-	// outlook forecasts a queue that is behind.
-	outlook(q *Queue, m *measure.Measurement) outlook
+	// predict forecasts a queue that is behind.
+	predict(q *Queue, m *measure.Measurement) prediction
 }
 
-// outlook is a forecast with what it rests on.
-type outlook struct {
+// prediction is a forecast with what it rests on.
+type prediction struct {
 	forecast    model.Maybe[project.Forecast]
 	stalled     bool
 	measured    *measure.Measurement
@@ -42,7 +42,7 @@ func methodFor(m *measure.Measurement) method {
 	return plain
 }
 
-// stalledOutlook is that of a queue whose consumers have stopped.
-func stalledOutlook(m *measure.Measurement) outlook {
-	return outlook{forecast: model.Some(project.NotDraining), stalled: true, measured: m.InThisSilence(), outstanding: m.Outstanding()}
+// stalledPrediction is that of a queue whose consumers have stopped.
+func stalledPrediction(m *measure.Measurement) prediction {
+	return prediction{forecast: model.Some(project.NotDraining), stalled: true, measured: m.InThisSilence(), outstanding: m.Outstanding()}
 }

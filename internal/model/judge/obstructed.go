@@ -16,8 +16,8 @@ func isObstructed(m *measure.Measurement) bool {
 
 func (obstructed) behind(*Queue, *measure.Measurement) (behind, known bool) { return true, true }
 
-func (b obstructed) outlook(q *Queue, m *measure.Measurement) outlook {
-	o := b.method.outlook(q, m)
+func (b obstructed) predict(q *Queue, m *measure.Measurement) prediction {
+	o := b.method.predict(q, m)
 	o.forecast = model.Some(project.NotDraining)
 	return o
 }

@@ -37,11 +37,11 @@ func (byRates) stalled(m *measure.Measurement) bool {
 	return stopped && m.Silence() > measure.OverdueFactor*m.Handling
 }
 
-func (r byRates) outlook(q *Queue, m *measure.Measurement) outlook {
+func (r byRates) predict(q *Queue, m *measure.Measurement) prediction {
 	if r.stalled(m) {
-		return stalledOutlook(m)
+		return stalledPrediction(m)
 	}
-	o, v := outlook{measured: m, outstanding: m.Outstanding()}, &q.verdict
+	o, v := prediction{measured: m, outstanding: m.Outstanding()}, &q.verdict
 	switch {
 	case !m.Growth.Known:
 	case losing(m) && m.Growth.Rate+m.Loss > 0:

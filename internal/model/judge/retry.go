@@ -52,10 +52,10 @@ func passingBatch(m *measure.Measurement, a *model.Assessment, paging bool) bool
 	return model.CatchUp(a.Reasons.Outstanding, m.Service.Rate, 0) <= target
 }
 
-// outlook is the later of two bounds: when the last timer fires, and when the server can have delivered everything.
-func (t byTimers) outlook(q *Queue, m *measure.Measurement) outlook {
+// predict gives the later of two bounds: when the last timer fires, and when the server can have delivered everything.
+func (t byTimers) predict(q *Queue, m *measure.Measurement) prediction {
 	if stalled := t.stalled(m); stalled || m.Retry.Blocked > 0 {
-		return outlook{forecast: model.Some(project.NotDraining), stalled: stalled, measured: m, outstanding: m.Outstanding()}
+		return prediction{forecast: model.Some(project.NotDraining), stalled: stalled, measured: m, outstanding: m.Outstanding()}
 	}
 	if q.verdict.state == model.Stalled {
 		// The outage is over, and says nothing of how fast mail goes now.
@@ -65,7 +65,7 @@ func (t byTimers) outlook(q *Queue, m *measure.Measurement) outlook {
 		// Until now it had only the new mail to do.
 		m = q.measureServiceSince(m, m.Now-m.Wait.Or(0))
 	}
-	o := outlook{measured: m, outstanding: m.Waiting + m.Retry.Scheduled}
+	o := prediction{measured: m, outstanding: m.Waiting + m.Retry.Scheduled}
 	var forecast project.Forecast
 	if growth, known := growthAtCapacity(q, m); known {
 		forecast = project.Drain(o.outstanding, growth, model.ByRates)

@@ -35,7 +35,7 @@ func (q *Queue) decide(m *measure.Measurement, why *model.Reasons) *measure.Meas
 			v.since = m.Now
 			m = q.measureServiceSince(m, m.Now-min(m.Wait.Or(0), m.NormalWait())-m.Period)
 		}
-		o := method.outlook(q, m)
+		o := method.predict(q, m)
 		why.Outstanding, why.CapacityBound, why.TimerBound = o.outstanding, o.capacityBound, o.timerBound
 		if m = o.measured; o.forecast.Known && !v.doubts(m, o.forecast.Value) {
 			v.adopt(m, o.forecast.Value, o.stalled)

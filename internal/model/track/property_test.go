@@ -183,6 +183,8 @@ func TestMemoryIsBounded(t *testing.T) {
 	readings, settings := w.readings(1), model.DefaultSettings()
 	heap := func() float64 {
 		var stats runtime.MemStats
+		// The second collection empties the pools, which may hold an earlier test's workspace.
+		runtime.GC()
 		runtime.GC()
 		runtime.ReadMemStats(&stats)
 		return float64(stats.HeapAlloc)

@@ -5,29 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"capmon/internal/advice"
 	"capmon/internal/model"
 	"capmon/internal/monitor"
 	"capmon/internal/view/api"
 )
 
-var limitTitles = map[model.LimitKind]string{
-	model.LimitLength:         "length limit",
-	model.LimitBytes:          "size limit",
-	model.LimitTTL:            "message TTL",
-	model.LimitRetention:      "retention",
-	model.LimitRetentionBytes: "retention size",
-	model.LimitOffsets:        "offset expiry",
-	model.LimitBounce:         "bounce lifetime",
-	model.LimitDisk:           "full disk",
-	model.LimitInodes:         "inode limit",
-	model.LimitDeliveries:     "delivery limit",
-	model.LimitExpiry:         "queue expiry",
-	model.LimitAckTimeout:     "consumer timeout",
-}
-
 var limitUnits = map[model.Measure]string{model.ByMessages: "messages", model.ByBytes: "bytes", model.ByAge: "seconds"}
-
-func limitTitle(kind model.LimitKind) string { return cmp.Or(limitTitles[kind], string(kind)) }
 
 // limits joins the sample's limits to their deadlines, and puts those without one last.
 func limits(q *monitor.Queue) []api.Limit {
@@ -42,7 +26,7 @@ func limits(q *monitor.Queue) []api.Limit {
 
 // limit describes one of a queue's limits, but for its time.
 func limit(q *monitor.Queue, kind model.LimitKind) api.Limit {
-	out := api.Limit{Kind: string(kind), Title: limitTitle(kind), When: "unknown"}
+	out := api.Limit{Kind: string(kind), Title: cmp.Or(advice.Limits[kind].Title, string(kind)), When: "unknown"}
 	for _, l := range q.Sample.Limits {
 		if unit := limitUnits[l.Measure]; l.Kind == kind && unit != "" {
 			out.Max, out.Unit = api.Known(l.Max), unit

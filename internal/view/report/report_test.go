@@ -272,3 +272,12 @@ func TestASourceThatOnlyWarnsIsNotCriticalWhenDown(t *testing.T) {
 		t.Errorf("got %+v", page.Matched)
 	}
 }
+
+func TestTheReviewAsksForNoConsumersThatCannotWork(t *testing.T) {
+	// 1,250/s of capacity for 2,000/s takes 8 consumers at 80% utilization.
+	q := assessed(tour.Growing, func(q *monitor.Queue) { q.Sample.MaxConsumers = model.Some(6) })
+	review, err := report.Review(snapshot(q), api.Query{}, &monitor.Engine{})
+	if err != nil || !strings.Contains(review.Queues[0].Advice, "takes 8 consumers at 80% utilization, and at most 6 may work") {
+		t.Errorf("got %+v, %v", review.Queues, err)
+	}
+}
