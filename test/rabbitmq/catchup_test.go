@@ -71,7 +71,7 @@ func catchUpIsForecastAndPages(t *testing.T, node *rabbitmq.Node) {
 				t.Logf("%s: forecast %.0f s; the clients' own counts give %.0f to %.0f s", api, seconds, soonest, latest)
 			}
 		}
-		// On a busy machine the consumer's pace wavers, and a slow drain may really cross the target more than once.
+		// These rules send a page sooner than capmon starts to hold it. A recording has the slow drain at the default timers.
 		if len(misses[management]) == forecasts {
 			restarted.SetRate(rabbitmq.Unlimited)
 		}
