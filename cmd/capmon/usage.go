@@ -29,7 +29,22 @@ func parse(app *kingpin.Application, args []string) (*kingpin.ParseContext, erro
 		}
 		err = fmt.Errorf("there is no command %q: %s", word, spelling.Hint(word, names))
 	}
-	return parsed, err
+	return parsed, nameFlag(parsed, err)
+}
+
+// nameFlag puts the flag before an error in its value. The parser does not say which it was, so each is tried again.
+func nameFlag(parsed *kingpin.ParseContext, err error) error {
+	if err == nil || parsed == nil || strings.Contains(err.Error(), "--") {
+		return err
+	}
+	for _, element := range parsed.Elements {
+		if flag, ok := element.Clause.(*kingpin.FlagClause); ok && element.Value != nil {
+			if again := flag.Model().Value.Set(*element.Value); again != nil && again.Error() == err.Error() {
+				return fmt.Errorf("--%s: %w", flag.Model().Name, err)
+			}
+		}
+	}
+	return err
 }
 
 // firstWord returns what stands in the place of a command, and false if the arguments start with a flag or are none.

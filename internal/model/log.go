@@ -15,8 +15,6 @@ type Log struct {
 	BytesPerMessage Maybe[float64]
 	// Offsets says that the partitions have them, as those of a group do.
 	Offsets bool
-	// Compacted says that offsets, and so the backlog, overstate the records.
-	Compacted bool
 	// OpenTransactions counts the records that wait for a transaction to end.
 	OpenTransactions float64
 

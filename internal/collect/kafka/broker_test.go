@@ -252,7 +252,6 @@ func compacted(s story) {
 	sample := s.watch(kafka.Config{}).read()
 	equal(s.T, "backlog, in offsets", sample.Backlog, 38)
 	near(s.T, "age of the oldest record that is left", sample.OldestAge.Value, time.Since(began)-46*time.Hour, time.Minute)
-	equal(s.T, "compacted", sample.Log.Compacted, true)
 	_, byTime := limitOf(sample, model.LimitRetention)
 	_, bySize := limitOf(sample, model.LimitRetentionBytes)
 	equal(s.T, "limits, which only deletion has", byTime || bySize, false)

@@ -127,7 +127,6 @@ func (q *queue) log() model.Log {
 		Readers:          model.Some(len(t.readers)),
 		Bytes:            t.bytes,
 		BytesPerMessage:  t.bytesPerMessage,
-		Compacted:        t.policy.Value.compacted,
 		OpenTransactions: float64(t.openRecords()),
 		Rewinds:          q.rewinds,
 		Skips:            q.skips,
