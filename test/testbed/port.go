@@ -42,6 +42,10 @@ func Port(t testing.TB) int {
 // free reports whether a server could listen on a port. No program may start
 // meanwhile: its copy of the trial socket would hold the port for a moment longer.
 func free(port int) bool {
+	// Go's first use of a process tries out the kernel with a fork that ignores the lock. This waits for that.
+	if self, err := os.FindProcess(os.Getpid()); err == nil {
+		_ = self.Release()
+	}
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	listener, err := net.Listen("tcp", Loopback(port))
