@@ -135,7 +135,8 @@ func declareMany(b testing.TB, node *rabbitmq.Node) *rabbitmq.VHost {
 
 func benchQueue(i int) string { return fmt.Sprintf("service-%d.events-%d", i/10, i%10) }
 
-// keepBusy gives one queue in twenty, picked by chance, a consumer and a message every five seconds.
+// keepBusy gives one queue in twenty, picked by chance, a message every five seconds and a consumer that
+// takes two on average, so that their depths go up and down.
 func keepBusy(b testing.TB, node *rabbitmq.Node, v *rabbitmq.VHost) {
 	var busy []string
 	for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(benchQueues)[:benchQueues/20] {
@@ -144,11 +145,16 @@ func keepBusy(b testing.TB, node *rabbitmq.Node, v *rabbitmq.VHost) {
 	v.Bind("ticks", busy...)
 	hold(b, node, v, func(ch *amqp.Channel) error {
 		for _, queue := range busy {
-			deliveries, err := ch.Consume(queue, "", true, false, false, false, nil)
+			deliveries, err := ch.Consume(queue, "", false, false, false, false, nil)
 			if err != nil {
 				return err
 			}
-			go rabbitmq.Discard(deliveries)
+			go func() {
+				for delivery := range deliveries {
+					time.Sleep(rand.N(4 * time.Second))
+					_ = delivery.Ack(false) // It fails only as the benchmark ends.
+				}
+			}()
 		}
 		return nil
 	})

@@ -1,8 +1,8 @@
 package rabbitmq
 
 import (
+	"cmp"
 	"context"
-	"math"
 	"net/url"
 	"slices"
 	"time"
@@ -21,25 +21,27 @@ const (
 	idleAfter = 10 * time.Minute
 	// rowsPerRequest is how many rows of the list cost the broker as much as a request for one queue, with a margin.
 	rowsPerRequest = 10
-	// jitterSigmas is how far the busy queues may move the total between one request and the next.
-	jitterSigmas = 3
 )
 
 // roster spares a large broker most of its lists of queues. Between two of them it asks about the
 // busy queues one by one, for as long as the cluster's totals show that the others stand still.
+// The broker renews the totals and each queue's figures together, so they add up to the message.
 type roster struct {
 	queues   []queueFigures
 	movedAt  map[name]time.Time
 	listedAt time.Time
-	// took is how long the list took, which asking one by one must beat. If it does not, it rests until restsUntil.
-	took       time.Duration
-	restsUntil time.Time
+	// took is how long the list took, which asking one by one must beat.
+	took time.Duration
+	// Asking rests for a while if it is slower, or has been in vain ever since doubtedAt.
+	doubtedAt, restsUntil time.Time
 
 	objects objects
-	// elsewhere is the cluster's total of messages less that of the queues, which may be those of some vhosts only.
-	elsewhere float64
-	// changedAt is when a list last disagreed with the one before on either.
+	// changedAt is when a list last found them changed.
 	changedAt time.Time
+	// gap is the cluster's total of messages less that of the queues. One that lists do
+	// not close is taken to be elsewhere, in vhosts that are not watched.
+	gap, elsewhere float64
+	gapSince       time.Time
 }
 
 // objects are counts that change when a queue that stands still is in for trouble.
@@ -52,7 +54,7 @@ type objects struct {
 func (s *source) readQueues(ctx context.Context, now time.Time, define bool) ([]queueFigures, definitions, error) {
 	m, r := s.management, &s.roster
 	present := objects{m.overview.queues, m.overview.consumers, len(s.cluster.running())}
-	if !define && present == r.objects && r.renewBusy(ctx, now, m) {
+	if !define && present == r.objects && r.sparesList(ctx, now, m) {
 		return slices.Clone(r.queues), nil, nil
 	}
 	began := time.Now()
@@ -62,72 +64,89 @@ func (s *source) readQueues(ctx context.Context, now time.Time, define bool) ([]
 		return queues, defined, err
 	}
 	r.took = time.Since(began)
-	r.take(now, queues, present, m.overview.messages.Value)
+	r.take(now, queues, present)
 	return queues, defined, nil
 }
 
 // take notes a list of all queues.
-func (r *roster) take(now time.Time, queues []queueFigures, present objects, total float64) {
+func (r *roster) take(now time.Time, queues []queueFigures, present objects) {
 	before := make(map[name]*queueFigures, len(r.queues))
 	for i := range r.queues {
 		before[r.queues[i].name] = &r.queues[i]
 	}
-	movedAt, jitter := map[name]time.Time{}, 0.0
+	movedAt := map[name]time.Time{}
 	for i := range queues {
 		q := &queues[i]
 		if last := before[q.name]; last != nil && *last != *q {
-			movedAt[q.name], jitter = now, math.Hypot(jitter, q.backlog()-last.backlog())
+			movedAt[q.name] = now
 		} else if at := r.movedAt[q.name]; now.Sub(at) < idleAfter {
 			movedAt[q.name] = at
 		}
 	}
-	r.queues, r.movedAt, r.listedAt = slices.Clone(queues), movedAt, now
-	if len(before) == 0 || present != r.objects || !r.accountsFor(total, jitter) {
+	if len(before) == 0 || present != r.objects {
 		r.changedAt = now
 	}
-	r.objects, r.elsewhere = present, total-r.messages()
+	r.queues, r.movedAt, r.listedAt, r.objects = slices.Clone(queues), movedAt, now, present
 }
 
-// renewBusy reads the busy queues, and reports whether the others can go unread.
-func (r *roster) renewBusy(ctx context.Context, now time.Time, m *management) bool {
+// sparesList renews the busy queues, and reports whether the others can go unread.
+func (r *roster) sparesList(ctx context.Context, now time.Time, m *management) bool {
 	// Polls are not punctual, and the one that is a little early for a list is the one to make it.
 	const early = 2 * time.Second
 	if r.listedAt.Sub(r.changedAt) < listLag || now.Sub(r.listedAt) > relistAfter-early || now.Before(r.restsUntil) {
 		return false
 	}
-	var busy []*queueFigures
-	for i := range r.queues {
-		q := &r.queues[i]
-		if _, moved := r.movedAt[q.name]; moved || q.down || !q.ready.Known || q.backlog() > 0 && q.consumers.Value > 0 {
-			busy = append(busy, q)
-		}
-	}
+	busy := r.busy()
 	if len(busy)*rowsPerRequest > len(r.queues) {
 		return false
 	}
 	// The list may yet be needed, and must have time left.
 	ctx, cancel := share(ctx, 3)
 	defer cancel()
-	ctx, cancelSlow := context.WithTimeout(ctx, r.took)
-	defer cancelSlow()
-	var jitter float64
-	for _, q := range busy {
-		fresh, err := m.readQueue(ctx, q.name)
-		if err != nil {
-			r.restsUntil = now.Add(idleAfter)
-			return false
-		}
-		if fresh != *q {
-			r.movedAt[q.name], jitter = now, math.Hypot(jitter, fresh.backlog()-q.backlog())
-			*q = fresh
-		}
+	total := m.overview.messages
+	agrees, err := r.renew(ctx, now, m, busy)
+	// If the total has changed meanwhile, the broker renewed its statistics between two of the requests.
+	if err == nil && !agrees && m.readOverview(ctx) == nil && m.overview.messages != total {
+		agrees, err = r.renew(ctx, now, m, busy)
 	}
-	return r.accountsFor(m.overview.messages.Value, jitter)
+	if agrees {
+		r.doubtedAt = time.Time{}
+	} else if r.doubtedAt = cmp.Or(r.doubtedAt, now); err != nil || now.Sub(r.doubtedAt) > relistAfter {
+		r.restsUntil, r.doubtedAt = now.Add(idleAfter), time.Time{}
+	}
+	return agrees
 }
 
-// accountsFor reports whether the queues add up to the cluster's total as they did, given how much they move.
-func (r *roster) accountsFor(total, jitter float64) bool {
-	return math.Abs(total-r.messages()-r.elsewhere) <= jitterSigmas*jitter
+func (r *roster) busy() (busy []*queueFigures) {
+	for i := range r.queues {
+		q := &r.queues[i]
+		if _, moved := r.movedAt[q.name]; moved || q.down || !q.ready.Known || q.backlog() > 0 && q.consumers.Value > 0 {
+			busy = append(busy, q)
+		}
+	}
+	return busy
+}
+
+// renew reads some queues, and reports whether all then add up to the cluster's total.
+func (r *roster) renew(ctx context.Context, now time.Time, m *management, queues []*queueFigures) (agrees bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, r.took)
+	defer cancel()
+	for _, q := range queues {
+		fresh, err := m.readQueue(ctx, q.name)
+		if err != nil {
+			return false, err
+		}
+		if fresh != *q {
+			*q, r.movedAt[q.name] = fresh, now
+		}
+	}
+	if gap := m.overview.messages.Value - r.messages(); gap != r.gap {
+		r.gap, r.gapSince = gap, now
+	}
+	if r.listedAt.Sub(r.gapSince) >= listLag {
+		r.elsewhere = r.gap
+	}
+	return r.gap == r.elsewhere, nil
 }
 
 func (r *roster) messages() (total float64) {
