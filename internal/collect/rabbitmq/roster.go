@@ -32,7 +32,7 @@ type roster struct {
 	listedAt time.Time
 	// took is how long the list took, which asking one by one must beat.
 	took time.Duration
-	// Asking rests for a while if it is slower, or has been in vain ever since doubtedAt.
+	// Asking rests for a while if it has been too slow or in vain ever since doubtedAt.
 	doubtedAt, restsUntil time.Time
 
 	objects objects
@@ -111,7 +111,7 @@ func (r *roster) sparesList(ctx context.Context, now time.Time, m *management) b
 	}
 	if agrees {
 		r.doubtedAt = time.Time{}
-	} else if r.doubtedAt = cmp.Or(r.doubtedAt, now); err != nil || now.Sub(r.doubtedAt) > relistAfter {
+	} else if r.doubtedAt = cmp.Or(r.doubtedAt, now); now.Sub(r.doubtedAt) > relistAfter {
 		r.restsUntil, r.doubtedAt = now.Add(idleAfter), time.Time{}
 	}
 	return agrees

@@ -78,6 +78,16 @@ func TestStatisticsRenewedDuringAPollCostNoList(t *testing.T) {
 	}
 }
 
+func TestOneSlowPollCostsOneList(t *testing.T) {
+	c := startCrowd(t)
+	before := c.asked("/api/queues?")
+	c.roster.took = 0
+	c.poll()
+	if slow, later := c.asked("/api/queues?")-before, c.lists(3); slow != 1 || later != 0 {
+		t.Errorf("the slow poll took %d lists, and the next three %d", slow, later)
+	}
+}
+
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
