@@ -33,6 +33,9 @@ func BenchmarkScale(b *testing.B) {
 		b.ReportMetric(small.PeakRSS/1e6, "MB/10k")
 		b.ReportMetric(large.PeakRSS/1e6, "MB/100k")
 		b.ReportMetric(large.PeakRSS/small.PeakRSS, "memory-ratio")
+		if large.CPU > 12*small.CPU || large.PeakRSS > 12*small.PeakRSS {
+			b.Errorf("ten times the queues should cost at most twelve times as much, and %+v became %+v", small, large)
+		}
 	}
 	b.ReportMetric(0, "ns/op")
 }

@@ -39,20 +39,13 @@ func (old *ahead) renew(m *measure.Measurement, past *profile.Profile, fleet mod
 	if sameFleet && sameSlot {
 		return old
 	}
-	var outlook *profile.Outlook
-	usual := func() *profile.Outlook {
-		if outlook == nil {
-			outlook = past.UsualOutlook(m.At, m.Settings.Zone())
-		}
-		return outlook
-	}
 	next := new(ahead)
 	if old != nil {
 		*next = *old
 	}
 	if !sameSlot {
 		if next.readyIn, next.expected = readyIn, 0; m.Consumers.Known {
-			next.expected = expectedBy(usual(), m.Settings.StartupTime)
+			next.expected = expectedBy(past.UsualOutlook(m.At, m.Settings.Zone()), m.Settings.StartupTime)
 		}
 	}
 	if sameFleet {
@@ -65,7 +58,7 @@ func (old *ahead) renew(m *measure.Measurement, past *profile.Profile, fleet mod
 		next.Traffic = past.Traffic(m.At, week.Growth.Or(0))
 	}
 	if fleet = atMost(m, fleet); !fleet.Floor && fleet.Multiplier(week.Peak.Value.Rate).Or(safeMultiplier) < safeMultiplier {
-		if next.Overload = overload(m, usual(), week.Peak.Value, fleet); next.Overload != nil {
+		if next.Overload = overload(m, past.UsualOutlook(m.At, m.Settings.Zone()), week.Peak.Value, fleet); next.Overload != nil {
 			next.Overload.Routine = !m.Settings.TargetDeclared && past.RoutineAt(next.Overload.At, m.Settings.Zone())
 		}
 	}

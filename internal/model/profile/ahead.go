@@ -18,9 +18,9 @@ func (p *Profile) UsualOutlook(now time.Time, zone *time.Location) *Outlook {
 // A burst that came on few days has no say in the middle one. There must be a curve.
 func (o *Outlook) Quantile(share float64, from, to time.Duration) float64 {
 	first, last := int((o.into+from)/Slot), int((o.into+max(from, to-1))/Slot)
-	return o.quantile(share, func(c *curve) (mean float64) {
+	return o.quantile(share, func(c curve) (mean float64) {
 		for ahead := first; ahead <= last; ahead++ {
-			mean += o.scaled(c, ahead, float64(ahead)) / float64(last-first+1)
+			mean += o.scaled(&c, ahead, float64(ahead)) / float64(last-first+1)
 		}
 		return mean
 	})

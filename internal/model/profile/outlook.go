@@ -68,7 +68,7 @@ func (o *Outlook) Rate(curve int, after time.Duration) (rate float64, until time
 
 // Usual returns the rate that earlier days suggest for now, at today's lasting level.
 func (o *Outlook) Usual() float64 {
-	return o.quantile(0.5, func(c *curve) float64 { return c.far * o.earlier(c, o.slot) })
+	return o.quantile(0.5, func(c curve) float64 { return c.far * o.earlier(&c, o.slot) })
 }
 
 // fade falls from 1 much as exp(-x) does, at a fraction of the cost.
