@@ -8,44 +8,47 @@ import (
 )
 
 // A daemon's heap is mostly history, which stays. So it needs far less room for garbage than Go gives it:
-// garbagePercent of what is live, and in a large heap only roomPercent and roomBytes.
+// roomBytes, within these shares of what is live.
 const (
-	garbagePercent = 50
-	roomPercent    = 15
-	roomBytes      = 56 << 20
+	roomBytes                 = 56 << 20
+	leastPercent, mostPercent = 25, 50
 )
 
 // Collector moves garbage collection to the time between polls. During a poll its reading and two
 // snapshots are live, so a collection then costs more, frees less, and lets the heap grow further.
+// It sets no memory limit, since a poll that did not fit under one would be spent collecting.
 type Collector struct {
 	mu sync.Mutex
-	// allocated is the total of bytes as of the last poll, and poll is what that added.
-	allocated, poll uint64
+	// polled and collected are the total of bytes allocated as of the last poll and the last collection.
+	polled, collected uint64
+	room              uint64
 }
 
 // NewCollector takes over the pacing of the process's garbage collector.
 func NewCollector() *Collector {
-	debug.SetGCPercent(garbagePercent)
+	debug.SetGCPercent(mostPercent)
 	return new(Collector)
 }
 
-// AfterPoll collects now, if another poll like the last would otherwise set that off.
+// AfterPoll collects now, if there is no room for another poll like the last.
 func (c *Collector) AfterPoll() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	allocated := heapBytes("/gc/heap/allocs:bytes")
-	poll := allocated - c.allocated
-	if heapBytes("/memory/classes/heap/objects:bytes")+poll > heapBytes("/gc/heap/goal:bytes") {
-		runtime.GC()
-		// One poll that makes more garbage, as when the state is saved, is no reason for more room.
-		debug.SetMemoryLimit(int64(memoryLimit(heapBytes("/gc/heap/live:bytes"), min(poll, c.poll)))) //nolint:gosec // no heap is that large
+	garbage, poll := allocated-c.collected, allocated-c.polled
+	if c.polled = allocated; garbage+poll <= c.room {
+		return
 	}
-	c.allocated, c.poll = allocated, poll
-}
-
-// memoryLimit always has room for a usual poll. One that did not fit would be spent collecting.
-func memoryLimit(live, poll uint64) uint64 {
-	return live + max(live*roomPercent/100+roomBytes, poll+poll/4)
+	if poll > roomBytes {
+		// The next poll's large arrays may not fit where these were, and both places would be resident.
+		debug.FreeOSMemory()
+	} else {
+		runtime.GC()
+	}
+	live := heapBytes("/gc/heap/live:bytes")
+	percent := min(max(100*roomBytes/live, leastPercent), mostPercent)
+	debug.SetGCPercent(int(percent))
+	c.collected, c.room = allocated, live*percent/100
 }
 
 func heapBytes(name string) uint64 {

@@ -31,10 +31,16 @@ type workspace struct {
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
+// release lets go of the sample, which would keep all those of its poll in memory.
+func (w *workspace) release() {
+	w.measurement.Sample = nil
+	workspaces.Put(w)
+}
+
 // Observe takes the next sample and assesses the queue.
 func (t *Tracker) Observe(at time.Time, s *model.Sample, settings *model.Settings) model.Assessment {
 	w := workspaces.Get().(*workspace)
-	defer workspaces.Put(w)
+	defer w.release()
 	if s.Parts != nil {
 		w.listed = s.Listed(w.listed.Partitions)
 		s = &w.listed
