@@ -107,7 +107,7 @@ func (r *roster) sparesList(ctx context.Context, now time.Time, m *management) b
 	agrees, err := r.renew(ctx, now, m, busy)
 	// If the total has changed meanwhile, the broker renewed its statistics between two of the requests.
 	if err == nil && !agrees && m.readOverview(ctx) == nil && m.overview.messages != total {
-		agrees, err = r.renew(ctx, now, m, busy)
+		agrees, _ = r.renew(ctx, now, m, busy) // After an error the list is read.
 	}
 	if agrees {
 		r.doubtedAt = time.Time{}
