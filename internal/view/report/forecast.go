@@ -1,11 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"capmon/internal/advice"
 	"capmon/internal/model"
 	"capmon/internal/model/profile"
 	"capmon/internal/model/project"
@@ -47,7 +45,7 @@ func forecast(q *monitor.Queue, past *profile.Profile) *api.Forecast {
 	}
 	if first := nearestLimit(q); first.In < maxHorizon {
 		crossing := after(first.In)
-		out.Limit = &api.Crossing{Title: cmp.Or(advice.Limits[first.Limit].Title, string(first.Limit)), At: crossing.At, Backlog: crossing.Expected}
+		out.Limit = &api.Crossing{Title: limitTitle(first.Limit), At: crossing.At, Backlog: crossing.Expected}
 		if expected.CatchUp == model.Never && first.In >= time.Second {
 			horizon = first.In
 		}

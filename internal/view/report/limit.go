@@ -13,6 +13,8 @@ import (
 
 var limitUnits = map[model.Measure]string{model.ByMessages: "messages", model.ByBytes: "bytes", model.ByAge: "seconds"}
 
+func limitTitle(kind model.LimitKind) string { return cmp.Or(advice.Limits[kind].Title, string(kind)) }
+
 // limits joins the sample's limits to their deadlines, and puts those without one last.
 func limits(q *monitor.Queue) []api.Limit {
 	out := each(q.Deadlines, func(d model.Deadline) api.Limit { return deadline(q, d) })
@@ -26,7 +28,7 @@ func limits(q *monitor.Queue) []api.Limit {
 
 // limit describes one of a queue's limits, but for its time.
 func limit(q *monitor.Queue, kind model.LimitKind) api.Limit {
-	out := api.Limit{Kind: string(kind), Title: cmp.Or(advice.Limits[kind].Title, string(kind)), When: "unknown"}
+	out := api.Limit{Kind: string(kind), Title: limitTitle(kind), When: "unknown"}
 	for _, l := range q.Sample.Limits {
 		if unit := limitUnits[l.Measure]; l.Kind == kind && unit != "" {
 			out.Max, out.Unit = api.Known(l.Max), unit
