@@ -23,13 +23,18 @@ type definition struct {
 	// policyKnown says that the features include those of its policy, if it has one.
 	policyKnown bool
 
-	// exit is its dead-letter route, and fedBy names the queues whose routes end here.
-	exit  *passage
-	fedBy []string
+	// The rest is found by following the dead-letter routes.
+	name string
+	// exit is its own route. Those in entries end here, and fedBy names the queues that have them.
+	exit    *passage
+	entries passages
+	fedBy   []string
 	// subscribes says that it is bound to an exchange which no dead letters pass.
 	subscribes bool
 	// retries says that its own dead letters come back to it after a delay.
 	retries bool
+	use     usage
+	fed     feeding
 	role    model.Role
 	fate    model.Fate
 }

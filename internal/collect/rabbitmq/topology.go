@@ -157,37 +157,31 @@ func (t topology) simplify(r route) route {
 
 func (e *exchange) readsKeys() bool { return e.kind == "direct" || e.kind == "topic" }
 
-// reached holds the queues that messages on a route can come to. If it is uncertain, there may be others.
-type reached struct {
-	to        map[string]bool
-	uncertain bool
-}
-
-// reach follows a route, and adds the exchanges on it to passed.
-func (t topology) reach(r route, passed map[name]bool) reached {
-	end := reached{to: map[string]bool{}}
+// follow gives the queues that messages on a route can come to, some perhaps twice, and adds the exchanges
+// on it to passed. If it is uncertain, there may be other queues.
+func (t topology) follow(r route, passed map[*exchange]bool, reach func(queue name)) (uncertain bool) {
 	if r.exchange.name == "" {
-		if end.uncertain = !r.key.Known; r.key.Known {
-			end.to[r.key.Value] = true
+		if r.key.Known {
+			reach(name{r.exchange.vhost, r.key.Value})
 		}
-		return end
+		return !r.key.Known
 	}
 	visited := map[string]bool{r.exchange.name: true}
 	for pending := []string{r.exchange.name}; len(pending) > 0; pending = pending[1:] {
-		at := name{r.exchange.vhost, pending[0]}
-		if t[at] == nil {
+		e := t[name{r.exchange.vhost, pending[0]}]
+		if e == nil {
 			continue
 		}
-		passed[at], end.uncertain = true, end.uncertain || t[at].hasPolicy
-		for _, to := range t[at].destinations(r.key) {
+		passed[e], uncertain = true, uncertain || e.hasPolicy
+		for _, to := range e.destinations(r.key) {
 			if !to.isExchange {
-				end.to[to.name] = true
+				reach(name{r.exchange.vhost, to.name})
 			} else if !visited[to.name] {
 				visited[to.name], pending = true, append(pending, to.name)
 			}
 		}
 	}
-	return end
+	return uncertain
 }
 
 func (e *exchange) destinations(key model.Maybe[string]) (all []destination) {
@@ -207,20 +201,18 @@ func (e *exchange) destinations(key model.Maybe[string]) (all []destination) {
 	return all
 }
 
-// boundOutside returns the queues that are bound to other exchanges than the given ones.
-func (t topology) boundOutside(passed map[name]bool) map[name]bool {
-	queues := map[name]bool{}
+// boundOutside gives the queues that are bound to other exchanges than the given ones.
+func (t topology) boundOutside(passed map[*exchange]bool, found func(queue name)) {
 	for at, e := range t {
-		if passed[at] {
+		if passed[e] {
 			continue
 		}
 		for _, to := range e.destinations(model.Maybe[string]{}) {
 			if !to.isExchange {
-				queues[name{at.vhost, to.name}] = true
+				found(name{at.vhost, to.name})
 			}
 		}
 	}
-	return queues
 }
 
 // superStreams maps each partition to its super stream.
