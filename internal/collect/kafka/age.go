@@ -70,7 +70,7 @@ func (d dating) prepare() {
 			arrival, h.seen = d.topic.partitions[i].ends.arrival(c.head())
 			h.waited = float64(max(0, d.now-arrival))
 		}
-		if c.age, c.dated = h.waited, h.backlog > 0; c.dated && (!h.seen || h.waited > needFrom) {
+		if c.age, c.dated = float32(h.waited), h.backlog > 0; c.dated && (!h.seen || h.waited > needFrom) {
 			d.beginSearch(h)
 			needed = true
 			continue
@@ -157,20 +157,16 @@ func (h *headAge) outranks(other *headAge) bool {
 	return h.likely > other.likely || h.likely == other.likely && h.backlog > other.backlog
 }
 
-// stamped returns the best figure for the age that retention sees in a head.
-func (d dating) stamped(h headAge) float64 {
-	if h.seen || d.coarse(h) {
-		return h.least
+// settle returns the best figure for the age that retention sees in a head, and how long it has waited, or at least waited unless sure.
+func (d dating) settle(h *headAge) (stamped, wait float64, sure bool) {
+	switch {
+	case h.seen:
+		return h.least, h.waited, true
+	case d.coarse(*h):
+		return h.least, h.least, false
 	}
-	return max(h.least, h.search.estimate(d.stampNow))
-}
-
-// wait returns how long a head has waited, or at least waited unless sure.
-func (d dating) wait(h headAge) (wait float64, sure bool) {
-	if h.seen {
-		return h.waited, true
-	}
-	return d.stamped(h), !d.coarse(h) && !h.search.blind
+	stamped = max(h.least, h.search.estimate(d.stampNow))
+	return stamped, stamped, !h.search.blind
 }
 
 // describe sets the oldest ages of a sample and of its cursors.
@@ -180,13 +176,13 @@ func (d dating) describe(sample *model.Sample) (stamped model.Maybe[float64]) {
 	var oldest headAge
 	stamped.Known = true
 	for h := range d.heads {
-		wait, sure := d.wait(h)
+		age, wait, sure := d.settle(&h)
 		if h.outranks(&oldest) {
 			oldest, stamped.Known = h, sure
 		}
-		d.cursors[h.number].age, d.cursors[h.number].dated = wait, sure
+		d.cursors[h.number].age, d.cursors[h.number].dated = float32(wait), sure
 		longest, watched = max(longest, wait), max(watched, h.waited)
-		stamped.Value = max(stamped.Value, (d.stamped(h)+float64(max(0, d.topic.clock.Behind)))/1000)
+		stamped.Value = max(stamped.Value, (age+float64(max(0, d.topic.clock.Behind)))/1000)
 	}
 	if doubt := float64(d.topic.clock.doubt); doubt > 0 && longest > watched {
 		sample.Log.LeastAge = model.Some(millis(max(watched, longest-doubt)))

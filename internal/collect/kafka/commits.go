@@ -42,16 +42,16 @@ func failAll(groups []*group, err error) {
 }
 
 func (s *source) fetchCommits(ctx context.Context, b *broker, groups []*group) error {
-	request := &wire.FetchCommits{Take: func(found *kmsg.OffsetFetchResponseGroup) {
-		g := named(groups, found.Group)
-		if g == nil || !g.open(b, found.ErrorCode) {
+	request := &wire.FetchCommits{Take: func(group string, code int16, topics []wire.TopicCommits) {
+		g := named(groups, group)
+		if g == nil || !g.open(b, code) {
 			return
 		}
-		for _, t := range found.Topics {
+		for _, t := range topics {
 			q := s.queue(g, t.Topic)
-			for i := 0; q != nil && i < len(t.Partitions); i++ {
-				p := &t.Partitions[i]
-				q.note(p.Partition, p.Offset, p.LeaderEpoch >= 0, b.codeOf(p.ErrorCode))
+			for i := 0; q != nil && i < len(t.Commits); i++ {
+				c := &t.Commits[i]
+				q.note(c.Partition, c.Offset, c.LeaderEpoch >= 0, b.codeOf(c.ErrorCode))
 			}
 		}
 	}}

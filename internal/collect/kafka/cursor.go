@@ -22,7 +22,7 @@ type cursor struct {
 	// position is the first record of the backlog, and end follows the last.
 	position, end int64
 	// age is that of the record at the position in milliseconds, if it is dated in this poll.
-	age float64
+	age float32
 	// usual is about the longest of the commit's recent steps, or 0 if it has made none.
 	usual float32
 	// passed counts the offsets at the position that were taken to be no work, and doubted says that they may be.
@@ -214,7 +214,10 @@ func (c *cursor) account(before *cursor, p *partition, r *circumstances, moved *
 	step := c.position - before.position
 	switch {
 	case step > 0:
-		lost, skipped := c.unread(before, p.start, r)
+		lost, skipped := int64(0), false
+		if deleted := p.start > before.position || before.place == overrun || c.place == overrun; deleted || r.empty || r.restarted {
+			lost, skipped = c.unread(before, p.start, r)
+		}
 		moved.lost += float64(lost)
 		moved.completed += float64(step - lost)
 		moved.skipped = moved.skipped || skipped

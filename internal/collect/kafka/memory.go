@@ -113,8 +113,9 @@ func (t *topic) remember(room *int) topicMemory {
 }
 
 func (p *partition) remember() partitionMemory {
-	m := partitionMemory{Ends: make([][2]int64, len(p.ends)), Transactional: p.producers.transactional}
-	for i, mark := range p.ends {
+	m := partitionMemory{Ends: make([][2]int64, len(p.ends.marks)), Transactional: p.producers.transactional}
+	for i := range m.Ends {
+		mark := p.ends.mark(i)
 		m.Ends[i] = [2]int64{mark.time, mark.offset}
 	}
 	if p.transaction.open() {
@@ -146,7 +147,7 @@ func (s *source) restore() {
 			}
 		}
 		for number, kept := range m.Partitions {
-			if p := t.partition(number); p != nil && len(p.ends) == 0 {
+			if p := t.partition(number); p != nil && p.ends.empty() {
 				p.restore(kept)
 			}
 		}

@@ -75,16 +75,10 @@ func (s *source) lookUp(ctx context.Context, lookups []lookup, isolation int8, f
 
 func (b *broker) lookUp(ctx context.Context, lookups []lookup, isolation int8, found func(lookup, answer)) {
 	defer clear(b.open)
-	request := &wire.ListOffsets{ListOffsetsRequest: kmsg.NewListOffsetsRequest(), Take: func(t *kmsg.ListOffsetsResponseTopic) {
-		slices.SortFunc(t.Partitions, func(a, b kmsg.ListOffsetsResponseTopicPartition) int { return byNumber(a, b.Partition) })
-		b.open[t.Topic] = slices.DeleteFunc(b.open[t.Topic], func(l lookup) bool {
-			i, answered := slices.BinarySearchFunc(t.Partitions, l.number, byNumber)
-			if answered {
-				p := &t.Partitions[i]
-				found(l, answer{p.Offset, p.Timestamp, b.codeOf(p.ErrorCode)})
-			}
-			return answered
-		})
+	request := &wire.ListOffsets{ListOffsetsRequest: kmsg.NewListOffsetsRequest(), Take: func(topic string, answers []wire.Offset) {
+		if open := b.open[topic]; len(open) > 0 {
+			b.open[open[0].topic.name] = b.match(open, answers, found)
+		}
 	}}
 	request.IsolationLevel, b.asked = isolation, slices.Grow(b.asked[:0], len(lookups))
 	request.Topics = b.askedTopics[:0]
@@ -105,8 +99,25 @@ func (b *broker) lookUp(ctx context.Context, lookups []lookup, isolation int8, f
 	}
 }
 
-func byNumber(p kmsg.ListOffsetsResponseTopicPartition, number int32) int {
-	return int(p.Partition) - int(number)
+// match gives the lookups of one topic their answers, and returns those that have none.
+func (b *broker) match(open []lookup, answers []wire.Offset, found func(lookup, answer)) []lookup {
+	if !slices.EqualFunc(open, answers, func(l lookup, a wire.Offset) bool { return l.number == a.Partition }) {
+		slices.SortFunc(open, func(a, b lookup) int { return cmp.Compare(a.number, b.number) })
+		slices.SortFunc(answers, func(a, b wire.Offset) int { return cmp.Compare(a.Partition, b.Partition) })
+	}
+	unanswered := open[:0]
+	for _, l := range open {
+		for len(answers) > 0 && answers[0].Partition < l.number {
+			answers = answers[1:]
+		}
+		if len(answers) > 0 && answers[0].Partition == l.number {
+			found(l, answer{answers[0].Offset, answers[0].Timestamp, b.codeOf(answers[0].ErrorCode)})
+			answers = answers[1:]
+		} else {
+			unanswered = append(unanswered, l)
+		}
+	}
+	return unanswered
 }
 
 func everyPartition(*topic, int) bool { return true }

@@ -52,7 +52,7 @@ func (s *source) readProducers(ctx context.Context, now time.Time) {
 		t := s.topics[found.Topic]
 		for _, about := range found.Partitions {
 			p := t.partition(about.Partition)
-			if p == nil || len(p.ends) == 0 || about.ErrorCode != 0 {
+			if p == nil || p.ends.empty() || about.ErrorCode != 0 {
 				continue
 			}
 			if answered = true; !p.noteProducers(about.ActiveProducers) && !t.policy.Value.tiered {
@@ -113,7 +113,7 @@ func (p *partition) noteProducers(active []kmsg.DescribeProducersResponseTopicPa
 	}
 	transactional = min(max(transactional, seen), math.MaxUint8)
 	arrival, watched := p.ends.arrival(p.end - 1)
-	watched = watched && p.ends[len(p.ends)-1].time-arrival < producerMemory.Milliseconds()
+	watched = watched && p.ends.last.time-arrival < producerMemory.Milliseconds()
 	settled = transactional > 0 || len(active) > 0 || watched || p.producers.plain
 	p.producers.transactional, p.producers.plain = uint8(transactional), settled && transactional == 0
 	return settled

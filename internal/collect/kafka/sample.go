@@ -84,7 +84,7 @@ func (q *queue) AppendPartitions(partitions []model.Partition) []model.Partition
 			p.Owner = q.owners[c.owner-1]
 		}
 		if c.dated {
-			p.OldestAge = model.Some(time.Duration(c.age * float64(time.Millisecond)))
+			p.OldestAge = model.Some(time.Duration(c.age) * time.Millisecond)
 		}
 		if c.blocked {
 			p.Condition = model.AtTransaction

@@ -46,11 +46,12 @@ func (q *Queue) recordPartitions(m *Measurement) {
 		q.Assignments = nil
 	}
 	fade := float32(arrivalMemory / (arrivalMemory + m.Elapsed))
+	ps.maybeEmpty = false
 	for i := range ps.each {
 		ps.advance(i, &m.Partitions[i], m.Now, fade)
+		ps.maybeEmpty = ps.maybeEmpty || m.Partitions[i].Condition == model.MaybeEmpty && m.Backlog > 0
 	}
 	ps.sumUp(m.Now)
-	ps.maybeEmpty = m.Backlog > 0 && slices.ContainsFunc(m.Partitions, func(p model.Partition) bool { return p.Condition == model.MaybeEmpty })
 }
 
 func (ps *partitions) name(i int) string {

@@ -82,6 +82,9 @@ func (as *assignments) record(m *Measurement, ps *partitions) {
 // strained reports whether any partition has waited long enough to look at its consumer.
 func (ps *partitions) strained(m *Measurement) bool {
 	clearWait := m.ClearWait()
+	if oldest, known := m.OldestAge.Get(); known && max(oldest.Seconds(), ps.silence) <= clearWait {
+		return false
+	}
 	for i := range ps.each {
 		if wait := ps.each[i].wait(&m.Partitions[i], ps.polledAt); wait > clearWait && wait-ps.periodOf(i) > clearWait {
 			return true

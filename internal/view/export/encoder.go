@@ -180,7 +180,12 @@ func appendLabel(out []byte, name, value string) []byte {
 	}
 	const hex = "0123456789abcdef"
 	out = appendAll(out, ",", name, `="`)
-	for i := 0; i < len(value); {
+	plain := 0
+	for plain < len(value) && value[plain] > '"' && value[plain] < utf8.RuneSelf && value[plain] != '\\' {
+		plain++
+	}
+	out = append(out, value[:plain]...)
+	for i := plain; i < len(value); {
 		r, size := utf8.DecodeRuneInString(value[i:])
 		switch {
 		case r == '\\' || r == '"':

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"encoding/binary"
+
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -8,11 +10,24 @@ import (
 // BatchedFetchFrom is the first version of OffsetFetch that takes several groups.
 const BatchedFetchFrom = 8
 
-// FetchCommits is an OffsetFetch whose reply goes to Take, one group at a time and in the same memory.
+// FetchCommits is an OffsetFetch whose reply goes to Take, one group at a time and in the same memory, names and all.
 // The reply is the largest of a poll, and decoding it whole makes a fifth of the poll's garbage.
 type FetchCommits struct {
 	kmsg.OffsetFetchRequest
-	Take func(*kmsg.OffsetFetchResponseGroup)
+	Take func(group string, code int16, topics []TopicCommits)
+}
+
+// TopicCommits are a group's commits in one topic.
+type TopicCommits struct {
+	Topic   string
+	Commits []Commit
+}
+
+// Commit is a group's place in one partition.
+type Commit struct {
+	Offset                 int64
+	Partition, LeaderEpoch int32
+	ErrorCode              int16
 }
 
 // ResponseKind implements kmsg.Request.
@@ -32,43 +47,58 @@ func (c *commits) ReadFrom(body []byte) error {
 	}
 	r := kbin.Reader{Src: body}
 	r.Int32() // the throttle time
-	var group kmsg.OffsetFetchResponseGroup
-	var partitions []kmsg.OffsetFetchResponseGroupTopicPartition
+	var topics []TopicCommits
+	var all []Commit
 	for left := r.CompactArrayLen(); left > 0 && r.Ok(); left-- {
-		group.Group, group.Topics, partitions = r.CompactString(), group.Topics[:0], partitions[:0]
+		group := r.UnsafeCompactString()
+		topics, all = topics[:0], all[:0]
 		for left := r.CompactArrayLen(); left > 0 && r.Ok(); left-- {
-			topic, first := r.CompactString(), len(partitions)
-			for left := r.CompactArrayLen(); left > 0 && r.Ok(); left-- {
-				p := kmsg.OffsetFetchResponseGroupTopicPartition{Partition: r.Int32(), Offset: r.Int64(), LeaderEpoch: r.Int32()}
-				r.CompactNullableBytes() // the metadata
-				p.ErrorCode = r.Int16()
-				skipTags(&r)
-				partitions = append(partitions, p)
-			}
+			topic, first := r.UnsafeCompactString(), len(all)
+			all = appendCommits(all, &r)
 			skipTags(&r)
-			group.Topics = append(group.Topics, kmsg.OffsetFetchResponseGroupTopic{Topic: topic, Partitions: partitions[first:]})
+			topics = append(topics, TopicCommits{topic, all[first:]})
 		}
-		group.ErrorCode = r.Int16()
+		code := r.Int16()
 		if skipTags(&r); r.Ok() {
-			c.request.Take(&group)
+			c.request.Take(group, code, topics)
 		}
 	}
 	return r.Complete()
 }
 
-// readSingle puts a reply about one group in the form of later versions.
+func appendCommits(all []Commit, r *kbin.Reader) []Commit {
+	// Most commits end in empty metadata, no error and no tags.
+	const fixed, usualEnd = 16, "\x01\x00\x00\x00"
+	for left := r.CompactArrayLen(); left > 0; left-- {
+		b := r.Span(fixed)
+		if len(b) < fixed {
+			break
+		}
+		c := Commit{Partition: int32(binary.BigEndian.Uint32(b)), Offset: int64(binary.BigEndian.Uint64(b[4:])), LeaderEpoch: int32(binary.BigEndian.Uint32(b[12:]))}
+		if len(r.Src) >= len(usualEnd) && string(r.Src[:len(usualEnd)]) == usualEnd {
+			r.Src = r.Src[len(usualEnd):]
+		} else {
+			r.CompactNullableBytes()
+			c.ErrorCode = r.Int16()
+			skipTags(r)
+		}
+		all = append(all, c)
+	}
+	return all
+}
+
+// readSingle takes a reply about one group.
 func (c *commits) readSingle(body []byte) error {
 	if err := c.OffsetFetchResponse.ReadFrom(body); err != nil {
 		return err
 	}
-	group := kmsg.OffsetFetchResponseGroup{Group: c.request.Group, ErrorCode: c.ErrorCode}
-	for _, t := range c.Topics {
-		topic := kmsg.OffsetFetchResponseGroupTopic{Topic: t.Topic}
+	topics := make([]TopicCommits, len(c.Topics))
+	for i, t := range c.Topics {
+		topics[i].Topic = t.Topic
 		for _, p := range t.Partitions {
-			topic.Partitions = append(topic.Partitions, kmsg.OffsetFetchResponseGroupTopicPartition(p))
+			topics[i].Commits = append(topics[i].Commits, Commit{p.Offset, p.Partition, p.LeaderEpoch, p.ErrorCode})
 		}
-		group.Topics = append(group.Topics, topic)
 	}
-	c.request.Take(&group)
+	c.request.Take(c.request.Group, c.ErrorCode, topics)
 	return nil
 }

@@ -5,10 +5,17 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// ListOffsets is a request whose reply goes to Take, one topic at a time and in the same memory.
+// ListOffsets is a request whose reply goes to Take, one topic at a time and in the same memory, names and all.
 type ListOffsets struct {
 	kmsg.ListOffsetsRequest
-	Take func(*kmsg.ListOffsetsResponseTopic)
+	Take func(topic string, found []Offset)
+}
+
+// Offset is what was found in one partition.
+type Offset struct {
+	Partition         int32
+	ErrorCode         int16
+	Timestamp, Offset int64
 }
 
 // ResponseKind implements kmsg.Request.
@@ -18,32 +25,42 @@ func (l *ListOffsets) ResponseKind() kmsg.Response {
 
 type offsets struct {
 	kmsg.ListOffsetsResponse
-	take func(*kmsg.ListOffsetsResponseTopic)
+	take func(topic string, found []Offset)
 }
 
 // ReadFrom implements kmsg.Response.
 func (o *offsets) ReadFrom(body []byte) error {
 	if !o.IsFlexible() {
-		err := o.ListOffsetsResponse.ReadFrom(body)
-		for i := 0; err == nil && i < len(o.Topics); i++ {
-			o.take(&o.Topics[i])
-		}
-		return err
+		return o.readOlder(body)
 	}
 	r := kbin.Reader{Src: body}
 	r.Int32() // the throttle time
-	var topic kmsg.ListOffsetsResponseTopic
+	var found []Offset
 	for left := r.CompactArrayLen(); left > 0 && r.Ok(); left-- {
-		topic.Topic, topic.Partitions = r.CompactString(), topic.Partitions[:0]
+		topic := r.UnsafeCompactString()
+		found = found[:0]
 		for left := r.CompactArrayLen(); left > 0 && r.Ok(); left-- {
-			topic.Partitions = append(topic.Partitions, kmsg.ListOffsetsResponseTopicPartition{
-				Partition: r.Int32(), ErrorCode: r.Int16(), Timestamp: r.Int64(), Offset: r.Int64(), LeaderEpoch: r.Int32(),
-			})
+			found = append(found, Offset{r.Int32(), r.Int16(), r.Int64(), r.Int64()})
+			r.Int32() // the leader's epoch
 			skipTags(&r)
 		}
 		if skipTags(&r); r.Ok() {
-			o.take(&topic)
+			o.take(topic, found)
 		}
 	}
 	return r.Complete()
+}
+
+func (o *offsets) readOlder(body []byte) error {
+	if err := o.ListOffsetsResponse.ReadFrom(body); err != nil {
+		return err
+	}
+	for _, t := range o.Topics {
+		found := make([]Offset, len(t.Partitions))
+		for i, p := range t.Partitions {
+			found[i] = Offset{p.Partition, p.ErrorCode, p.Timestamp, p.Offset}
+		}
+		o.take(t.Topic, found)
+	}
+	return nil
 }
