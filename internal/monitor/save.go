@@ -21,9 +21,11 @@ func (e *Engine) Save(out io.Writer) error {
 			continue
 		}
 		w.Source(source)
+		var room []stored.Partition
 		for _, q := range queues {
-			if saved := s.saveQueue(q); saved != nil {
+			if saved := s.saveQueue(q, room); saved != nil {
 				w.Queue(saved)
+				room = saved.Model.Measured.Partitions
 			}
 		}
 		for _, i := range past {
@@ -54,7 +56,7 @@ func (s *SourceEngine) saveSource() (*state.Source, []*trackedQueue, []*incident
 }
 
 // saveQueue returns nil for a queue that has been forgotten since the save began.
-func (s *SourceEngine) saveQueue(q *trackedQueue) *state.Queue {
+func (s *SourceEngine) saveQueue(q *trackedQueue, room []stored.Partition) *state.Queue {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	missing := s.missing[q.id] == q
@@ -68,7 +70,7 @@ func (s *SourceEngine) saveQueue(q *trackedQueue) *state.Queue {
 		last = &shown.Assessment
 	}
 	return &state.Queue{
-		Model: q.tracker.Save(last), Unread: max(0, s.heardAt.Sub(q.readAt)),
+		Model: q.tracker.Save(last, room), Unread: max(0, s.heardAt.Sub(q.readAt)),
 		Alerts: s.watcher.SaveQueue(q.id), Incident: q.incident.Clone(), Missing: missing, Deleted: q.deleted, Private: q.private,
 	}
 }

@@ -50,7 +50,7 @@ func (s *source) readClocks(ctx context.Context, now time.Time, queues []*queue)
 		}
 	}
 	slack := (clockSlack + s.env.Interval).Milliseconds()
-	s.lookUp(ctx, lookups, 0, func(l lookup, a answer) {
+	s.lookUp(ctx, slices.Values(lookups), 0, func(l lookup, a answer) {
 		// All fall due together, so that few polls have this request.
 		l.topic.clock.nextPoll = (s.polls/clockEvery+1)*clockEvery + clocksTurn
 		if a.err == nil && a.offset >= 0 && a.time >= 0 {

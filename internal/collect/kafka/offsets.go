@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"time"
 
@@ -52,19 +53,21 @@ var errNoAnswer = errors.New("its leader's reply left it out")
 
 // lookUp sends lookups to the leaders, at most one for each partition, and those
 // of one topic together. Calls of found for different partitions may run at once.
-func (s *source) lookUp(ctx context.Context, lookups []lookup, isolation int8, found func(lookup, answer)) {
-	if len(lookups) == 0 {
-		return
-	}
+func (s *source) lookUp(ctx context.Context, lookups iter.Seq[lookup], isolation int8, found func(lookup, answer)) {
 	for _, b := range s.cluster.brokers {
 		b.lookups = b.lookups[:0]
 	}
-	for _, l := range lookups {
+	asked := false
+	for l := range lookups {
+		asked = true
 		if b := s.cluster.brokers[l.topic.partitions[l.number].leader]; b != nil {
 			b.lookups = append(b.lookups, l)
 		} else {
 			found(l, answer{err: errNoLeader})
 		}
+	}
+	if !asked {
+		return
 	}
 	s.cluster.each(ctx, func(ctx context.Context, b *broker) {
 		for batch := range slices.Chunk(b.lookups, lookupsPerRequest) {
@@ -131,15 +134,16 @@ func (s *source) readOffsets(ctx context.Context, topics []*topic, kind offsetKi
 	case stableOffset:
 		isolation = readCommitted
 	}
-	s.lookups = s.lookups[:0]
-	for _, t := range topics {
-		for i := range t.partitions {
-			if t.partitions[i].has&kind == 0 && wanted(t, i) {
-				s.lookups = append(s.lookups, lookup{t, int32(i), at})
+	lacking := func(yield func(lookup) bool) {
+		for _, t := range topics {
+			for i := range t.partitions {
+				if t.partitions[i].has&kind == 0 && wanted(t, i) && !yield(lookup{t, int32(i), at}) {
+					return
+				}
 			}
 		}
 	}
-	s.lookUp(ctx, s.lookups, isolation, func(l lookup, a answer) { l.topic.partitions[l.number].set(kind, a) })
+	s.lookUp(ctx, lacking, isolation, func(l lookup, a answer) { l.topic.partitions[l.number].set(kind, a) })
 }
 
 func (p *partition) set(kind offsetKinds, a answer) {

@@ -86,7 +86,7 @@ func (s *source) readHour(ctx context.Context, open []*topic) {
 	}
 	s.lookupsLeft -= len(lookups)
 	var mu sync.Mutex
-	s.lookUp(ctx, lookups, 0, func(l lookup, a answer) {
+	s.lookUp(ctx, slices.Values(lookups), 0, func(l lookup, a answer) {
 		mu.Lock()
 		defer mu.Unlock()
 		h, p := hours[l.topic], &l.topic.partitions[l.number]

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -64,7 +65,7 @@ func (s *source) readProducers(ctx context.Context, now time.Time) {
 		s.producers.fail()
 	}
 	// No producer is known either if none is idempotent, or if the last record is so old that its producer was forgotten.
-	s.lookUp(ctx, unsure, 0, func(l lookup, a answer) {
+	s.lookUp(ctx, slices.Values(unsure), 0, func(l lookup, a answer) {
 		l.topic.partitions[l.number].producers.plain = a.err == nil && a.offset >= 0
 	})
 }

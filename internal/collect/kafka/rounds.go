@@ -42,7 +42,7 @@ func (s *source) searchLocal(ctx context.Context, open []dating) {
 		if r.plan(open); len(r.lookups) == 0 {
 			return
 		}
-		s.lookUp(ctx, r.lookups, 0, learn)
+		s.lookUp(ctx, slices.Values(r.lookups), 0, learn)
 		r.reach *= 4
 		if time.Now().After(lastRound) || !thorough && !slices.ContainsFunc(open, dating.undated) {
 			return
@@ -70,7 +70,7 @@ func (s *source) searchRemote(ctx context.Context, open []dating) {
 			break
 		}
 		began, failed := time.Now(), false
-		s.lookUp(ctx, r.lookups, 0, func(l lookup, a answer) {
+		s.lookUp(ctx, slices.Values(r.lookups), 0, func(l lookup, a answer) {
 			failed = a.err != nil
 			learn(l, a)
 		})

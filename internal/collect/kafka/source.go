@@ -32,9 +32,8 @@ type source struct {
 	polls int
 	// cursors counts those of all queues.
 	cursors atomic.Int64
-	// lookups is room that one request after another reuses, and log that of one sample after another.
-	lookups []lookup
-	log     model.Log
+	// log is room that one sample after another reuses.
+	log model.Log
 	// remote paces the lookups that may read remote storage, and producers the requests that an ACL may deny.
 	remote, producers backoff
 	// offsetsRetention is how long the brokers keep the commits of a group without members.

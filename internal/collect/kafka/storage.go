@@ -113,7 +113,7 @@ func (s *source) gaugeByTrimming(ctx context.Context, topics []*topic, now time.
 			t.partitions[i].trimmed = false
 		}
 	}
-	s.lookUp(ctx, lookups, 0, func(l lookup, first answer) {
+	s.lookUp(ctx, slices.Values(lookups), 0, func(l lookup, first answer) {
 		t, p := l.topic, &l.topic.partitions[l.number]
 		if first.err == nil && first.offset >= 0 && p.end > first.offset && float64(now.UnixMilli()-first.time) < t.retentionMillis()/2 {
 			t.holds = model.Some(float64(p.end - first.offset))

@@ -12,6 +12,8 @@ import (
 // partitions follow those of the last sample, in its order.
 type partitions struct {
 	each []partition
+	// silent has a place for each, while any was quiet with work to do: for how long, as of polledAt.
+	silent []float64
 	// paused has a place for each, once any knows of pauses and so needs a whole rhythm.
 	paused []*series.Rhythm
 	// names is nil while they are numbered from 0, as they mostly are.
@@ -27,11 +29,10 @@ type partitions struct {
 // partition is the little that is kept of each. A large cluster has a million, so it has no pointers.
 type partition struct {
 	arrived, backlog float64
-	// quietSince and moves are as in a rhythm.
-	quietSince float64
 	// recent counts its arrivals of about the last arrivalMemory seconds.
 	recent float32
-	moves  uint8
+	// moves is as in a rhythm.
+	moves uint8
 }
 
 const arrivalMemory = 5 * 60
@@ -74,13 +75,14 @@ func (ps *partitions) align(m *Measurement) {
 	for i := range ps.each {
 		places[ps.name(i)] = i
 	}
-	ps.each, ps.paused = make([]partition, len(m.Partitions)), nil
+	ps.each, ps.silent, ps.paused = make([]partition, len(m.Partitions)), nil, nil
 	for i, sample := range m.Partitions {
 		if place, known := places[sample.Name]; known {
 			ps.each[i] = before.each[place]
-			ps.setRhythm(i, new(before.rhythm(place, before.polledAt)))
+			ps.setRhythm(i, new(before.rhythm(place)), ps.polledAt)
 		} else {
-			ps.each[i] = partition{arrived: sample.Arrived, backlog: sample.Backlog, quietSince: m.Now}
+			ps.each[i] = partition{arrived: sample.Arrived, backlog: sample.Backlog}
+			ps.setRhythm(i, new(series.NewRhythm(m.Now)), ps.polledAt)
 		}
 	}
 	ps.setNames(func(i int) string { return m.Partitions[i].Name })
@@ -114,27 +116,39 @@ func (ps *partitions) advance(i int, sample *model.Partition, now float64, fade 
 	p := &ps.each[i]
 	came, left := p.moved(sample)
 	p.arrived, p.backlog, p.recent = sample.Arrived, sample.Backlog, p.recent*fade+float32(came)
-	if left > 0 && p.quietSince == ps.polledAt && p.moves == series.EstablishedAfter && !ps.pauses(i) {
-		p.quietSince = now // as most do, it moves at every poll
-		return
+	if left > 0 && ps.silenceOf(i) == 0 && p.moves == series.EstablishedAfter && !ps.pauses(i) {
+		return // as most do, it moves at every poll
 	}
-	r := ps.rhythm(i, ps.polledAt)
+	r := ps.rhythm(i)
 	r.Observe(now, left > 0, idle(sample))
-	ps.setRhythm(i, &r)
+	ps.setRhythm(i, &r, now)
 }
+
+func (ps *partitions) silenceOf(i int) float64 {
+	if ps.silent == nil {
+		return 0
+	}
+	return ps.silent[i]
+}
+
+func (ps *partitions) quietSince(i int) float64 { return ps.polledAt - ps.silenceOf(i) }
 
 func (ps *partitions) pauses(i int) bool { return ps.paused != nil && ps.paused[i] != nil }
 
-func (ps *partitions) rhythm(i int, polledAt float64) series.Rhythm {
+func (ps *partitions) rhythm(i int) series.Rhythm {
 	if ps.pauses(i) {
 		return *ps.paused[i]
 	}
-	p := &ps.each[i]
-	return series.Rhythm{QuietSince: p.quietSince, PolledAt: max(polledAt, p.quietSince), Moves: p.moves}
+	return series.Rhythm{QuietSince: ps.quietSince(i), PolledAt: max(ps.polledAt, ps.quietSince(i)), Moves: ps.each[i].moves}
 }
 
-func (ps *partitions) setRhythm(i int, r *series.Rhythm) {
-	ps.each[i].quietSince, ps.each[i].moves = r.QuietSince, r.Moves
+// setRhythm is given the time that polledAt has, or is about to have.
+func (ps *partitions) setRhythm(i int, r *series.Rhythm, polledAt float64) {
+	if silence := polledAt - r.QuietSince; silence != ps.silenceOf(i) {
+		ps.silent = append(ps.silent, make([]float64, len(ps.each)-len(ps.silent))...)
+		ps.silent[i] = silence
+	}
+	ps.each[i].moves = r.Moves
 	switch pauses := r.Pauses != (series.Rhythm{}).Pauses; {
 	case pauses && ps.pauses(i):
 		*ps.paused[i] = *r
@@ -153,24 +167,26 @@ func (ps *partitions) periodOf(i int) float64 {
 	return ps.paused[i].Period()
 }
 
-// wait returns the age of the partition's oldest message at a time, or a lower bound of it.
-func (p *partition) wait(sample *model.Partition, at float64) float64 {
+// wait returns the age of a partition's oldest message at a time, or a lower bound of it.
+func (ps *partitions) wait(i int, sample *model.Partition, at float64) float64 {
 	if idle(sample) {
 		return 0
 	}
-	return max(float64(sample.OldestAge.Value)/1e9, at-p.quietSince)
+	return max(float64(sample.OldestAge.Value)/1e9, at-ps.quietSince(i))
 }
 
 func (ps *partitions) sumUp(now float64) {
 	ps.polledAt, ps.longestPeriod, ps.silence, ps.learning = now, 0, 0, false
-	for i := range ps.each {
-		if ps.pauses(i) {
-			ps.longestPeriod = max(ps.longestPeriod, ps.periodOf(i))
+	for i := range ps.paused {
+		ps.longestPeriod = max(ps.longestPeriod, ps.periodOf(i))
+	}
+	for i, silence := range ps.silent {
+		if silence > 0 {
+			ps.silence, ps.learning = max(ps.silence, silence), ps.learning || ps.each[i].moves < series.EstablishedAfter
 		}
-		if silence := now - ps.each[i].quietSince; silence > 0 {
-			r := ps.rhythm(i, now)
-			ps.silence, ps.learning = max(ps.silence, silence), ps.learning || !r.Established()
-		}
+	}
+	if ps.silence == 0 && ps.longestPeriod == 0 {
+		ps.silent = nil
 	}
 }
 
@@ -189,7 +205,7 @@ func (ps *partitions) provenWait(m *Measurement) (wait float64, less bool) {
 	if ps.maybeEmpty {
 		wait, less = 0, true
 		for i := range ps.each {
-			wait = max(wait, ps.each[i].wait(&m.Partitions[i], m.Now))
+			wait = max(wait, ps.wait(i, &m.Partitions[i], m.Now))
 		}
 	}
 	// Timestamps are not held against consumers who may yet commit, until records that arrive bear them out.
@@ -199,11 +215,13 @@ func (ps *partitions) provenWait(m *Measurement) (wait float64, less bool) {
 	return wait, less
 }
 
-func (ps *partitions) save(clock stored.Clock) []stored.Partition {
-	kept := slices.Grow([]stored.Partition(nil), len(ps.each))
+func (ps *partitions) save(clock stored.Clock, room []stored.Partition) (kept []stored.Partition) {
+	if len(ps.each) > 0 {
+		kept = slices.Grow(room[:0], len(ps.each))
+	}
 	for i := range ps.each {
 		p := &ps.each[i]
-		r := ps.rhythm(i, ps.polledAt)
+		r := ps.rhythm(i)
 		kept = append(kept, stored.Partition{
 			Name: ps.name(i), Arrived: p.arrived, Backlog: p.backlog, RecentArrivals: float64(p.recent), Progress: saveProgress(clock, &r),
 		})
@@ -212,12 +230,12 @@ func (ps *partitions) save(clock stored.Clock) []stored.Partition {
 }
 
 func restorePartitions(kept *stored.Measured) partitions {
-	ps := partitions{each: make([]partition, len(kept.Partitions))}
+	ps, at := partitions{each: make([]partition, len(kept.Partitions))}, kept.Began.Seconds(kept.At)
 	for i, p := range kept.Partitions {
 		ps.each[i] = partition{arrived: p.Arrived, backlog: p.Backlog, recent: float32(p.RecentArrivals)}
-		ps.setRhythm(i, new(restoreProgress(kept, &p.Progress)))
+		ps.setRhythm(i, new(restoreProgress(kept, &p.Progress)), at)
 	}
 	ps.setNames(func(i int) string { return kept.Partitions[i].Name })
-	ps.sumUp(kept.Began.Seconds(kept.At))
+	ps.sumUp(at)
 	return ps
 }

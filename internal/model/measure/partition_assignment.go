@@ -61,9 +61,9 @@ func (as *assignments) record(m *Measurement, ps *partitions) {
 		came, left := p.moved(sample)
 		at := m.Now
 		if left > 0 {
-			at = p.quietSince // its silence is over
+			at = ps.quietSince(i) // its silence is over
 		}
-		s, wait := &a.sum, p.wait(sample, at)-ps.period()
+		s, wait := &a.sum, ps.wait(i, sample, at)-ps.period()
 		s.partitions, s.backlog, s.wait = s.partitions+1, s.backlog+sample.Backlog, max(s.wait, wait)
 		s.came, s.left, s.recent = s.came+came, s.left+left, s.recent+float64(p.recent)
 		if wait > m.ClearWait() {
@@ -86,7 +86,7 @@ func (ps *partitions) strained(m *Measurement) bool {
 		return false
 	}
 	for i := range ps.each {
-		if wait := ps.each[i].wait(&m.Partitions[i], ps.polledAt); wait > clearWait && wait-ps.periodOf(i) > clearWait {
+		if wait := ps.wait(i, &m.Partitions[i], ps.polledAt); wait > clearWait && wait-ps.periodOf(i) > clearWait {
 			return true
 		}
 	}

@@ -53,8 +53,8 @@ func (q *Queue) measurePartitions(m *Measurement) {
 		share := Share{Index: i, Backlog: p.backlog}
 		if sample.Condition == model.MaybeEmpty {
 			s.MaybeEmpty += p.backlog
-		} else if ps.overdue(m.Now-p.quietSince, m) && !occupied[sample.Owner] {
-			share.StuckFor, stuckOwners = m.Now-p.quietSince, with(stuckOwners, OwnerOf(sample))
+		} else if ps.overdue(ps.silenceOf(i), m) && !occupied[sample.Owner] {
+			share.StuckFor, stuckOwners = ps.silenceOf(i), with(stuckOwners, OwnerOf(sample))
 			s.Stuck++
 		}
 		s.rank(share)
@@ -94,7 +94,7 @@ func (ps *partitions) occupiedOwners(m *Measurement) (owners map[string]bool) {
 	}
 	for i := range ps.each {
 		p, sample := &ps.each[i], &m.Partitions[i]
-		if !ps.overdue(m.Now-p.quietSince, m) && p.wait(sample, m.Now)-ps.period() > max(m.ClearWait(), 2*m.Interval) && p.moves > 0 {
+		if !ps.overdue(ps.silenceOf(i), m) && ps.wait(i, sample, m.Now)-ps.period() > max(m.ClearWait(), 2*m.Interval) && p.moves > 0 {
 			owners = with(owners, sample.Owner)
 		}
 	}

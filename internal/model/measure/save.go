@@ -10,8 +10,8 @@ import (
 
 var estimatorCache = stored.NewCacher[estimators]()
 
-// Save returns all that has been seen of the queue, in wall time.
-func (q *Queue) Save() stored.Measured {
+// Save returns all that has been seen of the queue, in wall time, and its partitions in the room given.
+func (q *Queue) Save(room []stored.Partition) stored.Measured {
 	at := stored.TimeOf(q.lastAt)
 	clock := stored.Clock(stored.Clock(at).Time(-q.tick.Now))
 	f, l, h := &q.Flow, &q.losses, &q.handling
@@ -28,7 +28,7 @@ func (q *Queue) Save() stored.Measured {
 		EmptyAt: clock.MaybeTime(q.emptyAt), AttendedAt: clock.Time(q.attendedAt), Consumed: q.consumed,
 		Progress:   saveProgress(clock, &q.Service.Rhythm),
 		Handling:   stored.Handling{Seconds: h.seconds, Messages: h.messages, Polls: h.weight, LastAge: h.lastAge, Overdue: h.late},
-		Partitions: q.partitions.save(clock),
+		Partitions: q.partitions.save(clock, room),
 		Estimators: estimatorCache.Save(&q.estimators),
 	}
 	for i, p := range q.history.Points {

@@ -65,8 +65,9 @@ func (t *Tracker) Profile() *profile.Profile { return t.profile.Clone() }
 func (t *Tracker) History() []model.Point { return t.measure.Points() }
 
 // Save returns all that the tracker knows, with the main figures of its last assessment. It shares nothing with either.
-func (t *Tracker) Save(last *model.Assessment) stored.Queue {
-	measured := t.measure.Save()
+// Its partitions go into the room given, as they would be most of a save's garbage.
+func (t *Tracker) Save(last *model.Assessment, room []stored.Partition) stored.Queue {
+	measured := t.measure.Save(room)
 	return stored.Queue{Last: stored.AssessmentOf(last), Measured: measured, Judged: t.judge.Save(measured.Began), Profile: t.profile.Save(), Mail: t.mail.Save()}
 }
 
