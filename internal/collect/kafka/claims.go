@@ -1,15 +1,50 @@
 package kafka
 
-import "github.com/twmb/franz-go/pkg/kbin"
+import (
+	"hash/maphash"
 
-// claimDecoder reads the subscriptions and assignments of classic members, in memory that it uses again after a reset.
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"capmon/internal/model"
+)
+
+var seed = maphash.MakeSeed()
+
+// digestOf changes with the members of a classic group or their claims, but not with their order.
+func digestOf(members []kmsg.DescribeGroupsResponseGroupMember) (digest uint64) {
+	for i := range members {
+		m := &members[i]
+		digest += maphash.Comparable(seed, [...]uint64{maphash.String(seed, m.MemberID), maphash.Bytes(seed, m.ProtocolMetadata), maphash.Bytes(seed, m.MemberAssignment)})
+	}
+	return digest
+}
+
+// claimDecoder reads the subscriptions and assignments of classic members, in memory that it uses again for the next group.
 // Clients write these, and brokers pass them on unread. Their later versions only add fields at the end.
 type claimDecoder struct {
+	members []member
 	claims  []claim
 	numbers []int32
 }
 
-func (d *claimDecoder) reset() { d.claims, d.numbers = d.claims[:0], d.numbers[:0] }
+func (d *claimDecoder) describe(found *kmsg.DescribeGroupsResponseGroup, g *group) description {
+	r := description{
+		group: found.Group, state: found.State, unsettled: found.State != "Stable" || found.ProtocolType != "consumer",
+		digest: model.Some(digestOf(found.Members)),
+	}
+	d.members, d.claims, d.numbers = d.members[:0], d.claims[:0], d.numbers[:0]
+	for _, m := range found.Members {
+		claims, ok := []claim(nil), true
+		if !g.has(r.digest) {
+			claims, ok = d.decode(m.ProtocolMetadata, m.MemberAssignment)
+		}
+		d.members = append(d.members, newMember(m.MemberID, m.ClientID, m.ClientHost, claims))
+		r.unsettled = r.unsettled || !ok
+	}
+	r.members = d.members
+	return r
+}
 
 // decode returns one member's claims. An idle member may have no assignment at all.
 func (d *claimDecoder) decode(subscription, assignment []byte) (claims []claim, ok bool) {

@@ -41,6 +41,8 @@ type group struct {
 	// unlisted says that it was found by its name alone.
 	unlisted bool
 	membership
+	// assigned is the digest of the claims that its queues have their owners from. It is forgotten when a queue comes, goes or grows.
+	assigned model.Maybe[uint64]
 
 	// The rest is found afresh by each poll.
 	coordinator *broker

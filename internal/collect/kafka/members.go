@@ -20,6 +20,8 @@ type description struct {
 	// state is the broker's word, and epoch rises with each rebalance where the protocol has one.
 	state string
 	epoch int32
+	// digest, if known, stands for the members and their claims. These are left out if the group has them already.
+	digest model.Maybe[uint64]
 }
 
 // member is one consumer of a group.
@@ -36,7 +38,7 @@ type claim struct {
 
 // describers hold the request for the members of each kind of group. They leave out
 // the groups that the broker gave an error for. A description is good only until take returns.
-var describers = map[groupKind]func(ctx context.Context, b *broker, groups []string, take func(description)){
+var describers = map[groupKind]func(ctx context.Context, b *broker, groups []*group, take func(description)){
 	classicGroup:  describeClassic,
 	consumerGroup: describeConsumers,
 	shareGroup:    describeShare,
@@ -49,7 +51,7 @@ func (s *source) readMembers(ctx context.Context, b *broker, groups []*group, no
 	for kind, describe := range describers {
 		due := only(groups, func(g *group) bool { return g.kind == kind && !g.members.Known })
 		for batch := range slices.Chunk(due, groupsPerRequest) {
-			describe(ctx, b, names(batch), func(r description) {
+			describe(ctx, b, batch, func(r description) {
 				if g := named(batch, r.group); g != nil {
 					s.assign(g, r, now)
 				}
@@ -67,10 +69,17 @@ func (s *source) readMembers(ctx context.Context, b *broker, groups []*group, no
 func (s *source) assign(g *group, r description, now time.Time) {
 	g.observe(r, now)
 	g.members, g.settled = model.Some(len(r.members)), !r.unsettled || len(r.members) == 0
-	if !g.settled {
+	switch {
+	case !g.settled:
 		g.keepOwners()
-		return
+	case !g.has(r.digest):
+		s.renewOwners(g, r)
 	}
+}
+
+func (g *group) has(digest model.Maybe[uint64]) bool { return digest.Known && digest == g.assigned }
+
+func (s *source) renewOwners(g *group, r description) {
 	for _, q := range g.queues {
 		q.clearOwners()
 	}
@@ -78,13 +87,17 @@ func (s *source) assign(g *group, r description, now time.Time) {
 		for _, claim := range m.topics {
 			if q := s.queue(g, claim.topic); q != nil {
 				q.addOwner(n+1, m.Name, claim.partitions)
+			} else if _, ignored := g.queues[claim.topic]; !ignored {
+				r.digest.Known = false // its queue may be there at the next poll
 			}
 		}
 	}
+	g.assigned = r.digest
 }
 
 // keepOwners goes by the last assignment. A queue that had nobody then may be anybody's now.
 func (g *group) keepOwners() {
+	g.assigned.Known = false
 	for _, q := range g.queues {
 		if q != nil && q.consumers.Or(0) == 0 {
 			q.consumers = model.Maybe[int]{}
@@ -109,31 +122,23 @@ func newMember(id, clientID, host string, topics []claim) member {
 	return member{model.Member{Name: id, ClientID: clientID, Host: host[strings.LastIndexByte(host, '/')+1:]}, topics}
 }
 
-func describeClassic(ctx context.Context, b *broker, groups []string, take func(description)) {
-	reply, err := (&kmsg.DescribeGroupsRequest{Groups: groups}).RequestWith(ctx, b)
+func describeClassic(ctx context.Context, b *broker, groups []*group, take func(description)) {
+	reply, err := (&kmsg.DescribeGroupsRequest{Groups: names(groups)}).RequestWith(ctx, b)
 	if err != nil {
 		return
 	}
 	var decoder claimDecoder
-	var r description
-	for _, g := range reply.Groups {
+	for i := range reply.Groups {
 		// A group that has just changed its kind is called dead.
-		if g.ErrorCode != 0 || g.State == "Dead" {
-			continue
+		found := &reply.Groups[i]
+		if g := named(groups, found.Group); g != nil && found.ErrorCode == 0 && found.State != "Dead" {
+			take(decoder.describe(found, g))
 		}
-		r = description{group: g.Group, members: r.members[:0], state: g.State, unsettled: g.State != "Stable" || g.ProtocolType != "consumer"}
-		decoder.reset()
-		for _, m := range g.Members {
-			claims, ok := decoder.decode(m.ProtocolMetadata, m.MemberAssignment)
-			r.members = append(r.members, newMember(m.MemberID, m.ClientID, m.ClientHost, claims))
-			r.unsettled = r.unsettled || !ok
-		}
-		take(r)
 	}
 }
 
-func describeConsumers(ctx context.Context, b *broker, groups []string, take func(description)) {
-	reply, err := (&kmsg.ConsumerGroupDescribeRequest{Groups: groups}).RequestWith(ctx, b)
+func describeConsumers(ctx context.Context, b *broker, groups []*group, take func(description)) {
+	reply, err := (&kmsg.ConsumerGroupDescribeRequest{Groups: names(groups)}).RequestWith(ctx, b)
 	if err != nil {
 		return
 	}
@@ -154,8 +159,8 @@ func describeConsumers(ctx context.Context, b *broker, groups []string, take fun
 }
 
 // describeShare gives no owners, since the members of a share group share partitions.
-func describeShare(ctx context.Context, b *broker, groups []string, take func(description)) {
-	reply, err := (&kmsg.ShareGroupDescribeRequest{GroupIDs: groups}).RequestWith(ctx, b)
+func describeShare(ctx context.Context, b *broker, groups []*group, take func(description)) {
+	reply, err := (&kmsg.ShareGroupDescribeRequest{GroupIDs: names(groups)}).RequestWith(ctx, b)
 	if err != nil {
 		return
 	}
@@ -171,8 +176,8 @@ func describeShare(ctx context.Context, b *broker, groups []string, take func(de
 	}
 }
 
-func describeStreams(ctx context.Context, b *broker, groups []string, take func(description)) {
-	reply, err := (&kmsg.StreamsGroupDescribeRequest{Groups: groups}).RequestWith(ctx, b)
+func describeStreams(ctx context.Context, b *broker, groups []*group, take func(description)) {
+	reply, err := (&kmsg.StreamsGroupDescribeRequest{Groups: names(groups)}).RequestWith(ctx, b)
 	if err != nil {
 		return
 	}

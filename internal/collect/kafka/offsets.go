@@ -180,8 +180,10 @@ func (s *source) readLogs(ctx context.Context, now time.Time) {
 		}
 	}
 	for _, t := range s.watched() {
+		t.has, t.open = startOffset|endOffset|stableOffset, 0
 		for i := range t.partitions {
 			p := &t.partitions[i]
+			t.has, t.open = t.has&p.has, t.open+p.open
 			if p.has&endOffset != 0 {
 				p.ends.add(now.UnixMilli(), p.end)
 			}
@@ -205,5 +207,10 @@ func (s *source) readLacking(ctx context.Context) {
 
 // worthRetrying reports whether a partition of the topic had a leader, and yet was not read.
 func (t *topic) worthRetrying() bool {
-	return slices.ContainsFunc(t.partitions, func(p partition) bool { return p.problem != nil && p.leader != noLeader })
+	for i := range t.partitions {
+		if p := &t.partitions[i]; p.problem != nil && p.leader != noLeader {
+			return true
+		}
+	}
+	return false
 }

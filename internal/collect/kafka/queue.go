@@ -107,9 +107,10 @@ func (s *source) admit(g *group, name string, t *topic) *queue {
 
 // attach gives the queue a cursor for each partition of the topic as it is now.
 func (q *queue) attach(t *topic) {
-	if t == nil {
+	if t == nil || t == q.topic && len(q.cursors) == len(t.partitions) {
 		return
 	}
+	q.group.assigned.Known = false
 	if t != q.topic {
 		q.topic, q.cursors, q.searches, q.dated = t, nil, nil, false
 	}
@@ -164,6 +165,7 @@ func (s *source) settleQueues(now time.Time) {
 			t := s.topics[name]
 			if q == nil && t == nil || q != nil && q.gone(t, now) {
 				delete(g.queues, name)
+				g.assigned.Known = false
 			} else if q != nil && t != nil {
 				q.attach(t)
 				t.readers, t.readCommitted = append(t.readers, q), t.readCommitted || g.readsCommitted
@@ -206,7 +208,7 @@ func (q *queue) unread(current *topic, now time.Time) error {
 	if q.group.readsCommitted {
 		needed |= stableOffset
 	}
-	for i := range current.partitions {
+	for i := 0; current.has&needed != needed && i < len(current.partitions); i++ {
 		if p := &current.partitions[i]; p.has&needed != needed {
 			return fmt.Errorf("partition %d was not read: %w", i, p.problem)
 		}

@@ -127,7 +127,7 @@ func (q *queue) log() model.Log {
 		Readers:          model.Some(len(t.readers)),
 		Bytes:            t.bytes,
 		BytesPerMessage:  t.bytesPerMessage,
-		OpenTransactions: float64(t.openRecords()),
+		OpenTransactions: float64(t.open),
 		Rewinds:          q.rewinds,
 		Skips:            q.skips,
 		Offsets:          true,

@@ -72,10 +72,10 @@ func (s *search) narrow(newer mark, open bool) {
 func (s *search) ages(now int64) (least, most float64) {
 	most = math.Inf(1)
 	if s.newer.offset != unbounded {
-		least = max(0, float64(now-s.newer.time))
+		least = float64(max(0, now-s.newer.time))
 	}
 	if s.older.offset != unbounded {
-		most = max(0, float64(now-s.older.time))
+		most = float64(max(0, now-s.older.time))
 	}
 	if s.blind {
 		most = least

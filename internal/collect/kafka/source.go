@@ -109,6 +109,7 @@ func (s *source) reset() {
 		b.down = nil
 	}
 	for _, t := range s.topics {
+		t.has = 0
 		for i := range t.partitions {
 			t.partitions[i].has, t.partitions[i].problem = 0, nil
 		}

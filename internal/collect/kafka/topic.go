@@ -22,6 +22,9 @@ type topic struct {
 	readers []*queue
 	// readCommitted says that one of them cannot read past an open transaction.
 	readCommitted bool
+	// has says which offsets this poll has read of all partitions, and open counts their records that wait for a transaction.
+	has  offsetKinds
+	open int64
 
 	policy        model.Maybe[policy]
 	policyProblem error

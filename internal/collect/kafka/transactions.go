@@ -70,13 +70,6 @@ func (t *topic) followsTransactions(number int) bool {
 	return p.open > 0 || p.woke && !p.producers.plain || t.readCommitted
 }
 
-func (t *topic) openRecords() (n int64) {
-	for i := range t.partitions {
-		n += t.partitions[i].open
-	}
-	return n
-}
-
 // noteBlocked marks the partitions that are read up to an open transaction.
 func (q *queue) noteBlocked(sample *model.Sample, now time.Time) {
 	for i := 0; sample.Log.OpenTransactions > 0 && i < len(q.cursors); i++ {

@@ -57,7 +57,9 @@ func (q *Queue) measurePartitions(m *Measurement) {
 			share.StuckFor, stuckOwners = ps.silenceOf(i), with(stuckOwners, OwnerOf(sample))
 			s.Stuck++
 		}
-		s.rank(share)
+		if len(s.Worst) < worstPartitions || share.worseThan(&s.room[worstPartitions-1]) {
+			s.rank(share)
+		}
 	}
 	for n := range s.Worst {
 		if s.Worst[n].Backlog /= backlog; recent > 0 {
@@ -70,15 +72,13 @@ func (q *Queue) measurePartitions(m *Measurement) {
 	m.Assignments = q.Assignments.measure(m, stuckOwners)
 }
 
-// rank keeps a share if it is among the worst.
+// rank puts a share in its place among the worst.
 func (s *Spread) rank(share Share) {
 	place := len(s.Worst)
 	for place > 0 && share.worseThan(&s.Worst[place-1]) {
 		place--
 	}
-	if place < worstPartitions {
-		s.Worst = slices.Insert(s.room[:min(len(s.Worst), worstPartitions-1)], place, share)
-	}
+	s.Worst = slices.Insert(s.room[:min(len(s.Worst), worstPartitions-1)], place, share)
 }
 
 // overdue reports whether a partition with work has stood still for longer than commits explain.
