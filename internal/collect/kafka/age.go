@@ -61,42 +61,43 @@ func (d dating) prepare() {
 	if !math.IsInf(d.retention, 1) {
 		needFrom = min(retentionFrom, d.retention/10)
 	}
-	d.oldestSeen = headAge{}
+	var number int
+	var longest, itsBacklog int64
 	for i := range d.cursors {
 		c := &d.cursors[i]
-		h := headAge{number: int32(i), backlog: c.backlog(), seen: true}
-		if h.backlog > 0 {
-			var arrival int64
-			arrival, h.seen = d.topic.partitions[i].ends.arrival(c.head())
-			h.waited = float64(max(0, d.now-arrival))
+		backlog, arrival, seen := c.backlog(), d.now, true
+		if backlog > 0 {
+			arrival, seen = d.topic.partitions[i].ends.arrival(c.head())
 		}
-		if c.age, c.dated = float32(h.waited), h.backlog > 0; c.dated && (!h.seen || h.waited > needFrom) {
-			d.beginSearch(h)
+		waited := max(0, d.now-arrival)
+		if c.age, c.dated = float32(waited), backlog > 0; c.dated && (!seen || float64(waited) > needFrom) {
+			d.beginSearch(i, float64(waited), seen)
 			needed = true
 			continue
 		}
 		if s := d.searchOf(i); s != nil {
 			*s = search{}
 		}
-		if h.likely = h.waited; h.outranks(&d.oldestSeen) {
-			h.least, h.most = h.waited, h.waited
-			d.oldestSeen = h
+		if waited > longest || waited == longest && backlog > itsBacklog {
+			number, longest, itsBacklog = i, waited, backlog
 		}
 	}
+	age := float64(longest)
+	d.oldestSeen = headAge{number: int32(number), backlog: itsBacklog, waited: age, seen: true, least: age, most: age, likely: age}
 	if !needed {
 		d.searches, d.dated = nil, true
 	}
 }
 
 // beginSearch starts the search for a head's timestamp, or lets it follow the head.
-func (d dating) beginSearch(h headAge) {
+func (d dating) beginSearch(i int, waited float64, seen bool) {
 	d.searches = append(d.searches, make([]search, len(d.cursors)-len(d.searches))...)
-	s, head := &d.searches[h.number], d.cursors[h.number].head()
-	if s.waited, s.seen = h.waited, h.seen; !s.begun {
+	s, head := &d.searches[i], d.cursors[i].head()
+	if s.waited, s.seen = waited, seen; !s.begun {
 		s.begin(head)
 		return
 	}
-	s.moved = s.moved && !d.found(d.head(int(h.number)))
+	s.moved = s.moved && !d.found(d.head(i))
 	s.follow(head)
 }
 

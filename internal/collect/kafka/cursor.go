@@ -116,7 +116,7 @@ type circumstances struct {
 	// purged says that the group itself deletes what it has read.
 	purged bool
 	// polls is how many intervals have passed since the queue was last read, at least 1.
-	polls float64
+	polls float32
 }
 
 const (
@@ -134,7 +134,7 @@ func (q *queue) advance(now time.Time, interval time.Duration, rules rules) {
 		rules: rules, queuePast: q.queuePast, now: now, readsCommitted: q.group.readsCommitted,
 		empty: q.group.members.Or(1) == 0, manual: q.group.manual || q.unattendedSteps > 1, restarted: q.group.restartedAt.Equal(now),
 		purged: strings.HasSuffix(q.topic.name, "-repartition"),
-		polls:  max(1, now.Sub(q.readAt).Seconds()/interval.Seconds()),
+		polls:  float32(max(1, now.Sub(q.readAt).Seconds()/interval.Seconds())),
 	}
 	completed := q.moved.completed
 	q.moved.rewound, q.moved.skipped, q.moved.leapt, q.allMove = false, false, false, true
@@ -221,7 +221,7 @@ func (c *cursor) account(before *cursor, p *partition, r *circumstances, moved *
 		moved.lost += float64(lost)
 		moved.completed += float64(step - lost)
 		moved.skipped = moved.skipped || skipped
-		moved.leapt = moved.leapt || r.restarted && !skipped && c.position >= before.end && float64(step) > leapFactor*float64(before.usual)*r.polls
+		moved.leapt = moved.leapt || r.restarted && !skipped && c.position >= before.end && float32(step) > leapFactor*before.usual*r.polls
 		moved.toEnd = moved.toEnd || c.commit == p.end && !skipped
 		c.learn(step, lost, skipped, r)
 	case step < 0 && before.place != unstarted:
@@ -230,7 +230,7 @@ func (c *cursor) account(before *cursor, p *partition, r *circumstances, moved *
 		return
 	}
 	c.short = streak(c.short, before.end-c.position > mostMarkers)
-	c.farShort = streak(c.farShort, float64(c.end-c.position) > leapFactor*float64(c.usual)*r.polls)
+	c.farShort = streak(c.farShort, float32(c.end-c.position) > leapFactor*c.usual*r.polls)
 }
 
 // streak counts how many times in a row something has been so, as far as anyone asks.
@@ -278,7 +278,7 @@ func (c *cursor) firstWatched(p *partition, end int64, r *circumstances) int64 {
 // unread returns how many of the records that the cursor has just passed were not
 // read, and whether the commit leapt over them.
 func (c *cursor) unread(before *cursor, start int64, r *circumstances) (lost int64, skipped bool) {
-	step, usual := c.position-before.position, float64(before.usual)*r.polls
+	step, usual := c.position-before.position, float64(before.usual*r.polls)
 	deleted := min(step, max(0, start-before.position))
 	leap := float64(step-deleted) > leapFactor*usual
 	switch {
@@ -320,7 +320,10 @@ func (c *cursor) learn(step, lost int64, skipped bool, r *circumstances) {
 	if !skipped {
 		step -= lost
 	}
-	if step > 0 {
-		c.usual = max(float32(float64(step)/r.polls), c.usual*usualDecay)
+	if step <= 0 {
+		return
+	}
+	if c.usual *= usualDecay; float32(step) > c.usual*r.polls {
+		c.usual = float32(step) / r.polls
 	}
 }

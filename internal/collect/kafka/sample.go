@@ -23,12 +23,12 @@ func (s *source) sample(q *queue, now time.Time) model.Sample {
 		Log:       &s.log,
 	}
 	s.log = q.log()
-	var largest float64
+	var largest int64
 	for i := range q.cursors {
 		c := &q.cursors[i]
 		c.blocked = false
-		backlog := float64(c.backlog())
-		sample.Backlog, largest = sample.Backlog+backlog, max(largest, backlog)
+		backlog := c.backlog()
+		sample.Backlog, largest = sample.Backlog+float64(backlog), max(largest, backlog)
 	}
 	if !q.committed && sample.Log.Uncommitted > 0 && sample.Backlog == 0 {
 		return model.Sample{ID: q.id, Unread: "the group has never committed in this topic: count_uncommitted would count all of it as backlog"}
@@ -58,7 +58,7 @@ func (s *source) sample(q *queue, now time.Time) model.Sample {
 		// The limit is on each partition. This is the backlog at which the fullest reaches it.
 		spread := float64(len(q.cursors))
 		if largest > 0 {
-			spread = sample.Backlog / largest
+			spread = sample.Backlog / float64(largest)
 		}
 		sample.Limits = append(sample.Limits, model.Limit{Kind: model.LimitRetentionBytes, Measure: model.ByMessages, Max: capacity * spread})
 	}

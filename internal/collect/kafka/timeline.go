@@ -84,11 +84,12 @@ func (t *timeline) arrival(offset int64) (time int64, seen bool) {
 
 // after returns the first mark that is past a record. Most readers are near the end, or before the start.
 func (t *timeline) after(offset int64) int {
-	i := len(t.marks)
-	if i > 0 && t.mark(0).offset > offset {
+	i, back := len(t.marks), t.last.offset-offset
+	past := func(m shortMark) bool { return int64(uint32(t.last.offset)-m.offset) < back }
+	if i > 0 && past(t.marks[0]) {
 		return 0
 	}
-	for i > 0 && t.mark(i-1).offset > offset {
+	for i > 0 && past(t.marks[i-1]) {
 		i--
 	}
 	return i

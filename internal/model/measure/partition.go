@@ -102,11 +102,13 @@ func (ps *partitions) setNames(name func(int) string) {
 
 // moved returns what came and what was read between the last sample and the next.
 func (p *partition) moved(next *model.Partition) (came, left float64) {
-	came = max(0, next.Arrived-p.arrived)
-	if next.Condition == model.Overrun || next.Condition == model.NeverCommitted {
-		return came, 0
+	if next.Arrived > p.arrived {
+		came = next.Arrived - p.arrived
 	}
-	return came, max(0, came-(next.Backlog-p.backlog))
+	if grew := next.Backlog - p.backlog; grew < came && next.Condition != model.Overrun && next.Condition != model.NeverCommitted {
+		left = came - grew
+	}
+	return came, left
 }
 
 // idle reports whether a partition has no work that its consumer is known to owe.

@@ -34,17 +34,22 @@ type encoder struct {
 	// about holds the encoded labels of the source or queue at hand.
 	about []byte
 
-	// names holds every queue's labels, encoded once for all families, and ends where each stops.
+	// names holds every queue's labels, encoded once for all families, and index where each stops.
 	names   []byte
-	ends    []int
+	index   []indexed
 	scratch []byte
+}
+
+type indexed struct {
+	end int
+	traits
 }
 
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
 func newEncoder(w io.Writer, identity Identity) *encoder {
 	e := encoders.Get().(*encoder)
-	*e = encoder{w: w, shard: identity.Shard, links: identity.Links, out: e.out[:0], names: e.names[:0], ends: e.ends[:0], scratch: e.scratch}
+	*e = encoder{w: w, shard: identity.Shard, links: identity.Links, out: e.out[:0], names: e.names[:0], index: e.index[:0], scratch: e.scratch}
 	return e
 }
 
@@ -70,18 +75,21 @@ func (e *encoder) nameQueues(snapshot *monitor.Snapshot) {
 	}
 	for q := range snapshot.Queues() {
 		e.names = appendID(e.names, q.Sample.ID, q.Settings.Labels)
-		e.ends = append(e.ends, len(e.names))
+		e.index = append(e.index, indexed{len(e.names), traitsOf(q)})
 	}
 }
 
-func (e *encoder) eachQueue(snapshot *monitor.Snapshot, write func(*encoder, *monitor.Queue)) {
-	start, ends := 0, e.ends
+func (e *encoder) eachQueue(snapshot *monitor.Snapshot, needs traits, write func(*encoder, *monitor.Queue)) {
+	start, index := 0, e.index
 	for _, source := range snapshot.Sources {
-		for i := range source.Queues {
-			e.about, start = e.names[start:ends[i]], ends[i]
-			write(e, &source.Queues[i])
+		for i, q := range index[:len(source.Queues)] {
+			if q.traits&needs == needs {
+				e.about = e.names[start:q.end]
+				write(e, &source.Queues[i])
+			}
+			start = q.end
 		}
-		ends = ends[len(source.Queues):]
+		index = index[len(source.Queues):]
 	}
 }
 

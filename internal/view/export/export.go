@@ -18,6 +18,29 @@ type family struct {
 	metric *metric.Metric
 	source func(*encoder, *monitor.Source)
 	queue  func(*encoder, *monitor.Queue)
+	// needs leaves out the queues that lack these traits, without a look at them.
+	needs traits
+}
+
+// traits are what most families of metrics are only for.
+type traits uint8
+
+const (
+	isBehind traits = 1 << iota
+	hasLog
+	hasMail
+	hasRetry
+)
+
+func traitsOf(q *monitor.Queue) traits {
+	return isBehind.when(q.State.Behind()) | hasLog.when(q.Sample.Log != nil) | hasMail.when(q.Sample.Mail != nil) | hasRetry.when(q.Sample.Retry != nil)
+}
+
+func (t traits) when(so bool) traits {
+	if so {
+		return t
+	}
+	return 0
 }
 
 func ofSource(m *metric.Metric, write func(*encoder, *monitor.Source)) family {
@@ -46,7 +69,7 @@ func (identity Identity) Write(w io.Writer, snapshot *monitor.Snapshot) error {
 			}
 		}
 		if f.queue != nil {
-			e.eachQueue(snapshot, f.queue)
+			e.eachQueue(snapshot, f.needs, f.queue)
 		}
 		if e.err != nil {
 			return e.err

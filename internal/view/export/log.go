@@ -43,11 +43,7 @@ var logFamilies = []family{
 }
 
 func ofLog(m *metric.Metric, write func(*encoder, *model.Log)) family {
-	return ofQueue(m, func(e *encoder, q *monitor.Queue) {
-		if q.Sample.Log != nil {
-			write(e, q.Sample.Log)
-		}
-	})
+	return family{metric: m, needs: hasLog, queue: func(e *encoder, q *monitor.Queue) { write(e, q.Sample.Log) }}
 }
 
 // ofLogIfAny is for what a healthy queue has none of, and so spends no series on.

@@ -89,11 +89,7 @@ func writeHealthBands(e *encoder, source *monitor.Source) {
 }
 
 func ofMail(m *metric.Metric, write func(*encoder, *model.Mail)) family {
-	return ofQueue(m, func(e *encoder, q *monitor.Queue) {
-		if q.Sample.Mail != nil {
-			write(e, q.Sample.Mail)
-		}
-	})
+	return family{metric: m, needs: hasMail, queue: func(e *encoder, q *monitor.Queue) { write(e, q.Sample.Mail) }}
 }
 
 func ofDestination(m *metric.Metric, write func(*encoder, *model.Destination)) family {
@@ -105,9 +101,5 @@ func ofDestination(m *metric.Metric, write func(*encoder, *model.Destination)) f
 }
 
 func ofRetry(m *metric.Metric, write func(*encoder, *model.Retry)) family {
-	return ofQueue(m, func(e *encoder, q *monitor.Queue) {
-		if q.Sample.Retry != nil {
-			write(e, q.Sample.Retry)
-		}
-	})
+	return family{metric: m, needs: hasRetry, queue: func(e *encoder, q *monitor.Queue) { write(e, q.Sample.Retry) }}
 }

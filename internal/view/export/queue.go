@@ -89,9 +89,5 @@ var queueFamilies = []family{
 
 // whileBehind is for detail that healthy queues, which are nearly all, need not pay for.
 func whileBehind(m *metric.Metric, write func(*encoder, *monitor.Queue)) family {
-	return ofQueue(m, func(e *encoder, q *monitor.Queue) {
-		if q.State.Behind() {
-			write(e, q)
-		}
-	})
+	return family{metric: m, queue: write, needs: isBehind}
 }
