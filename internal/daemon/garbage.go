@@ -7,11 +7,15 @@ import (
 	"sync"
 )
 
-// A daemon's heap is mostly history, which stays. So it needs far less room for garbage than Go gives it:
-// roomBytes, within these shares of what is live.
+// A daemon's heap is mostly history, which stays. So a large one needs far less room for garbage
+// than Go gives it: roomBytes, within these shares of what is live.
 const (
 	roomBytes                 = 56 << 20
-	leastPercent, mostPercent = 25, 50
+	leastPercent, mostPercent = 25, 150
+	// Go's own limit is raised up to pollPercent for a poll that needs it, since a collection during one frees little.
+	pollPercent = 50
+	// Go may begin a collection of its own once this share of the room is used.
+	safeShare = 0.7
 )
 
 // Collector moves garbage collection to the time between polls. During a poll its reading and two
@@ -26,7 +30,7 @@ type Collector struct {
 
 // NewCollector takes over the pacing of the process's garbage collector.
 func NewCollector() *Collector {
-	debug.SetGCPercent(mostPercent)
+	debug.SetGCPercent(pollPercent)
 	return new(Collector)
 }
 
@@ -39,16 +43,11 @@ func (c *Collector) AfterPoll() {
 	if c.polled = allocated; garbage+poll <= c.room {
 		return
 	}
-	if poll > roomBytes {
-		// The next poll's large arrays may not fit where these were, and both places would be resident.
-		debug.FreeOSMemory()
-	} else {
-		runtime.GC()
-	}
+	runtime.GC()
 	live := heapBytes("/gc/heap/live:bytes")
 	percent := min(max(100*roomBytes/live, leastPercent), mostPercent)
-	debug.SetGCPercent(int(percent))
-	c.collected, c.room = allocated, live*percent/100
+	debug.SetGCPercent(int(max(percent, min(125*poll/live, pollPercent))))
+	c.collected, c.room = allocated, uint64(safeShare*float64(live*percent/100))
 }
 
 func heapBytes(name string) uint64 {

@@ -12,6 +12,12 @@ type catalog struct {
 	rolesDue bool
 }
 
+// describe gives a watch its queue's part.
+func (c *catalog) describe(queue name, w *watch) {
+	w.definition = c.queues[queue]
+	w.consumers.Value, w.consumers.Known = c.consumers[queue]
+}
+
 // schedule says when the catalog is read.
 type schedule struct {
 	interval time.Duration

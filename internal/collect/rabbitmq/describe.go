@@ -45,7 +45,7 @@ func (s *source) describeConsumers(w *watch, q *queueFigures, d *definition, sam
 	if d.singleActive {
 		sample.MaxConsumers, active = model.Some(1), min(active, 1)
 	}
-	consumers, known := s.catalog.consumers[q.name]
+	consumers, known := w.consumers.Get()
 	switch {
 	case active == 0:
 		consumers = consumption{}

@@ -60,7 +60,7 @@ func (s *source) askAboutHolders(ctx context.Context, now time.Time, from *surve
 	var due []name
 	for i := range from.queues {
 		queue := from.queues[i].name
-		if w := s.watches[queue]; w.inquiry != nil && !now.Before(w.inquiry.askAt) && s.mayRead(queue.vhost) {
+		if w := s.listed[i]; w.inquiry != nil && !now.Before(w.inquiry.askAt) && s.mayRead(queue.vhost) {
 			due = append(due, queue)
 		}
 	}

@@ -11,17 +11,18 @@ import (
 
 // listStreams returns the wanted streams of a survey, each of which then has an entry in s.streams.
 func (s *source) listStreams(from *survey) (listed []*queueFigures) {
+	s.lineUp(from)
 	present := map[name]bool{}
 	for i := range from.queues {
 		q := &from.queues[i]
-		if d := s.catalog.queues[q.name]; !q.stream && (d == nil || !d.stream) {
+		if d := s.listed[i].definition; !q.stream && (d == nil || !d.stream) {
 			delete(s.streams, q.name)
 			continue
 		}
 		present[q.name], listed = true, append(listed, q)
 		if s.streams[q.name] == nil {
 			s.streams[q.name] = &stream{readers: map[string]*reader{}, offsetsDue: true}
-			s.schedule.hurried = s.schedule.hurried || s.catalog.queues[q.name] == nil && s.mayRead(q.vhost)
+			s.schedule.hurried = s.schedule.hurried || s.listed[i].definition == nil && s.mayRead(q.vhost)
 		}
 	}
 	maps.DeleteFunc(s.streams, func(stream name, _ *stream) bool { return !present[stream] && s.watches[stream] == nil })

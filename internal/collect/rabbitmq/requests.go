@@ -202,4 +202,7 @@ func (s *source) renewCatalog(ctx context.Context, now time.Time, defined defini
 	} else if consumers, err := m.readConsumers(ctx, in); !s.failedToRead("prefetch limits", err) {
 		s.catalog.consumers = consumers
 	}
+	for queue, w := range s.watches {
+		s.catalog.describe(queue, w)
+	}
 }

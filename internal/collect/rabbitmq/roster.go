@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/url"
 	"slices"
+	"sync"
 	"time"
 
 	"capmon/internal/collect/rabbitmq/jsonscan"
@@ -27,8 +28,9 @@ const (
 // busy queues one by one, for as long as the cluster's totals show that the others stand still.
 // The broker renews the totals and each queue's figures together, so they add up to the message.
 type roster struct {
-	queues   []queueFigures
-	movedAt  map[name]time.Time
+	queues []queueFigures
+	// movedAt has a place for each. It is zero for one that is idle.
+	movedAt  []time.Time
 	listedAt time.Time
 	// took is how long the list took, which asking one by one must beat.
 	took time.Duration
@@ -70,23 +72,30 @@ func (s *source) readQueues(ctx context.Context, now time.Time, define bool) ([]
 
 // take notes a list of all queues.
 func (r *roster) take(now time.Time, queues []queueFigures, present objects) {
-	before := make(map[name]*queueFigures, len(r.queues))
-	for i := range r.queues {
-		before[r.queues[i].name] = &r.queues[i]
-	}
-	movedAt := map[name]time.Time{}
+	movedAt, placeOf := make([]time.Time, len(queues)), sync.OnceValue(r.places)
 	for i := range queues {
-		q := &queues[i]
-		if last := before[q.name]; last != nil && *last != *q {
-			movedAt[q.name] = now
-		} else if at := r.movedAt[q.name]; now.Sub(at) < idleAfter {
-			movedAt[q.name] = at
+		q, was, known := &queues[i], i, true
+		if i >= len(r.queues) || r.queues[i].name != q.name {
+			was, known = placeOf()[q.name]
+		}
+		if known && r.queues[was] != *q {
+			movedAt[i] = now
+		} else if known && now.Sub(r.movedAt[was]) < idleAfter {
+			movedAt[i] = r.movedAt[was]
 		}
 	}
-	if len(before) == 0 || present != r.objects {
+	if len(r.queues) == 0 || present != r.objects {
 		r.changedAt = now
 	}
-	r.queues, r.movedAt, r.listedAt, r.objects = slices.Clone(queues), movedAt, now, present
+	r.queues, r.movedAt, r.listedAt, r.objects = append(r.queues[:0], queues...), movedAt, now, present
+}
+
+func (r *roster) places() map[name]int {
+	places := make(map[name]int, len(r.queues))
+	for i := range r.queues {
+		places[r.queues[i].name] = i
+	}
+	return places
 }
 
 // sparesList renews the busy queues, and reports whether the others can go unread.
@@ -117,27 +126,28 @@ func (r *roster) sparesList(ctx context.Context, now time.Time, m *management) b
 	return agrees
 }
 
-func (r *roster) busy() (busy []*queueFigures) {
+// busy returns the places of the queues that are.
+func (r *roster) busy() (busy []int) {
 	for i := range r.queues {
 		q := &r.queues[i]
-		if _, moved := r.movedAt[q.name]; moved || q.down || !q.ready.Known || q.backlog() > 0 && q.consumers.Value > 0 {
-			busy = append(busy, q)
+		if !r.movedAt[i].IsZero() || q.down || !q.ready.Known || q.backlog() > 0 && q.consumers.Value > 0 {
+			busy = append(busy, i)
 		}
 	}
 	return busy
 }
 
 // renew reads some queues, and reports whether all then add up to the cluster's total.
-func (r *roster) renew(ctx context.Context, now time.Time, m *management, queues []*queueFigures) (agrees bool, err error) {
+func (r *roster) renew(ctx context.Context, now time.Time, m *management, places []int) (agrees bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, r.took)
 	defer cancel()
-	for _, q := range queues {
-		fresh, err := m.readQueue(ctx, q.name)
+	for _, i := range places {
+		fresh, err := m.readQueue(ctx, r.queues[i].name)
 		if err != nil {
 			return false, err
 		}
-		if fresh != *q {
-			*q, r.movedAt[q.name] = fresh, now
+		if fresh != r.queues[i] {
+			r.queues[i], r.movedAt[i] = fresh, now
 		}
 	}
 	if gap := m.overview.messages.Value - r.messages(); gap != r.gap {

@@ -34,6 +34,8 @@ type source struct {
 	shortfalls map[string]error
 
 	watches map[name]*watch
+	// listed are those of the latest survey's queues, in its order.
+	listed  []*watch
 	streams map[name]*stream
 	routing routing
 	// depthlessSince is when the management API began to list every queue without its depth.

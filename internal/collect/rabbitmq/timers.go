@@ -79,7 +79,7 @@ type remembered struct {
 func (s *source) Remember() any {
 	var all []remembered
 	for queue, w := range s.watches {
-		d := s.catalog.queues[queue]
+		d := w.definition
 		if d == nil && w.countedAt.IsZero() || !w.Down.IsZero() || w.inquiry != nil || d != nil && d.goesByTimers() {
 			all = append(all, remembered{queue.vhost, queue.name, w.timers})
 		}

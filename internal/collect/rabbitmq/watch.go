@@ -27,6 +27,9 @@ type watch struct {
 	id       model.QueueID
 	wanted   bool
 	listedAt time.Time
+	// definition and consumers are its part of the catalog, and nil or unknown while that lacks it.
+	definition *definition
+	consumers  model.Maybe[consumption]
 	timers
 	use usage
 	// counted are its counters as of countedAt.
@@ -46,19 +49,20 @@ var undefined = &definition{}
 
 // followQueues brings the watches, and the roles that depend on them, up to a survey.
 func (s *source) followQueues(now time.Time, from *survey) {
-	for i := range from.queues {
+	s.lineUp(from)
+	for i, w := range s.listed {
 		q := &from.queues[i]
-		w := s.watchOf(q.name)
 		if w.listedAt = now; !q.ready.Known || q.down {
 			continue
 		}
-		before := w.use
-		w.follow(now, q, s.catalog.consumers[q.name])
-		if w.use != before && len(s.catalog.routes) > 0 {
+		use := w.use
+		w.follow(now, q, w.consumers.Value)
+		if w.use != use && len(s.catalog.routes) > 0 {
 			s.catalog.rolesDue = true
 		}
 	}
 	s.addMissing(now, from)
+	s.lineUp(from)
 	if s.catalog.rolesDue {
 		s.catalog.rolesDue = false
 		s.catalog.queues.assignRoles(s.catalog.routes, func(queue name) usage {
@@ -74,7 +78,8 @@ func (s *source) sampleQueues(now time.Time, from *survey, counted bool) ([]mode
 	var short, leaderless int
 	for i := range from.queues {
 		q := &from.queues[i]
-		w, d := s.watches[q.name], s.definitionOf(q)
+		w := s.listed[i]
+		d := s.definitionOf(w, q)
 		if !w.wanted {
 			continue
 		}
@@ -103,21 +108,35 @@ func (s *source) sampleQueues(now time.Time, from *survey, counted bool) ([]mode
 	return samples, model.Cluster{UnderReplicated: model.Some(short), Leaderless: model.Some(leaderless)}
 }
 
+// lineUp puts the watches of a survey's queues in s.listed. Most are there already, since brokers
+// keep their order, and among 100,000 queues each look in a map is a wait for memory.
+func (s *source) lineUp(from *survey) {
+	s.listed = s.listed[:min(len(s.listed), len(from.queues))]
+	for i := range from.queues {
+		if queue := from.queues[i].name; i == len(s.listed) {
+			s.listed = append(s.listed, s.watchOf(queue))
+		} else if id := &s.listed[i].id; id.Queue != queue.name || id.VHost != queue.vhost {
+			s.listed[i] = s.watchOf(queue)
+		}
+	}
+}
+
 func (s *source) watchOf(queue name) *watch {
 	w := s.watches[queue]
 	if w == nil {
 		w = &watch{id: s.env.ID(queue.vhost, "", queue.name)}
 		w.wanted = s.env.Filter.Wants(w.id) && !strings.HasPrefix(queue.name, canary.Prefix)
 		s.watches[queue] = w
+		s.catalog.describe(queue, w)
 	}
 	return w
 }
 
-func (s *source) definitionOf(q *queueFigures) *definition {
-	if d := s.catalog.queues[q.name]; d != nil {
-		return d
+func (s *source) definitionOf(w *watch, q *queueFigures) *definition {
+	if w.definition != nil {
+		return w.definition
 	}
-	if q.backlog() > 0 && s.watches[q.name].wanted && s.mayRead(q.vhost) {
+	if q.backlog() > 0 && w.wanted && s.mayRead(q.vhost) {
 		s.schedule.hurried = true
 	}
 	return undefined
