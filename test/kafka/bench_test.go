@@ -18,6 +18,11 @@ type cost struct {
 	requests, peakRSS float64
 }
 
+// include takes one of some runs into the mean CPU time, and into the most requests and memory.
+func (c *cost) include(run cost, runs time.Duration) {
+	*c = cost{c.cpu + run.cpu/runs, max(c.requests, run.requests), max(c.peakRSS, run.peakRSS)}
+}
+
 // rounds is two turns of capmon's rarer requests.
 const warmUp, rounds = 4, 12
 
@@ -94,17 +99,22 @@ func BenchmarkFleet(b *testing.B) {
 		}
 	}
 	var ours cost
-	b.Run("capmon", func(b *testing.B) {
-		ours = costOfCapmon(b, size, 2*time.Second)
-		report(b, ours)
-		bar(b, "requests", ours.requests, 25)
-	})
-	b.Run("kminion", func(b *testing.B) {
-		if os.Getenv("KMINION") == "" {
-			b.Skip("set KMINION to the path of its binary")
+	b.Run("against-kminion", func(b *testing.B) {
+		// They take turns, since the CPU time of one run may be a tenth off.
+		const turns = 3
+		var theirs cost
+		peer := os.Getenv("KMINION")
+		for range turns {
+			if ours.include(costOfCapmon(b, size, 2*time.Second), turns); peer != "" {
+				theirs.include(costOfKminion(b, peer, size), turns)
+			}
 		}
-		theirs := costOfKminion(b, os.Getenv("KMINION"), size)
-		report(b, theirs)
+		report(b, ours)
+		if bar(b, "requests", ours.requests, 25); peer == "" {
+			b.Log("to compare with kminion, set KMINION to the path of its binary")
+			return
+		}
+		b.Logf("kminion takes %v, %.0f MB and %v requests", theirs.cpu.Round(time.Millisecond), theirs.peakRSS/1e6, theirs.requests)
 		bar(b, "capmon/kminion-CPU", ours.cpu.Seconds()/theirs.cpu.Seconds(), 0.2)
 		bar(b, "capmon/kminion-MB", ours.peakRSS/theirs.peakRSS, 1)
 	})

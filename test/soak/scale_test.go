@@ -26,30 +26,45 @@ func BenchmarkScale(b *testing.B) {
 	vhost.Consume(original, 100)
 	vhost.Publish(original, 20)
 	for b.Loop() {
-		small, large := costOf(b, node, 10_000), costOf(b, node, 100_000)
-		b.ReportMetric(small.CPU.Seconds(), "CPU-s/10k")
-		b.ReportMetric(large.CPU.Seconds(), "CPU-s/100k")
-		b.ReportMetric(float64(large.CPU)/float64(small.CPU), "CPU-ratio")
-		b.ReportMetric(small.PeakRSS/1e6, "MB/10k")
-		b.ReportMetric(large.PeakRSS/1e6, "MB/100k")
-		b.ReportMetric(large.PeakRSS/small.PeakRSS, "memory-ratio")
-		if large.CPU > 12*small.CPU || large.PeakRSS > 12*small.PeakRSS {
-			b.Errorf("ten times the queues should cost at most twelve times as much, and %+v became %+v", small, large)
-		}
+		keys := "poll_interval: 3s\npoll_timeout: 2m\nsources: [{name: orders, rabbitmq: {url: %q, " + basicAuth + "}}]"
+		forecast := "\n" + metric.QueueCatchUp.Name + "{"
+		small, large := costOf(b, repeating(b, node, 10_000), keys, forecast, 10_000), costOf(b, repeating(b, node, 100_000), keys, forecast, 100_000)
+		reportGrowth(b, small, large)
 	}
+}
+
+func reportGrowth(b *testing.B, small, large testbed.Usage) {
 	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(small.CPU.Seconds(), "CPU-s")
+	b.ReportMetric(large.CPU.Seconds(), "CPU-s/tenfold")
+	b.ReportMetric(float64(large.CPU)/float64(small.CPU), "CPU-ratio")
+	b.ReportMetric(small.PeakRSS/1e6, "MB")
+	b.ReportMetric(large.PeakRSS/1e6, "MB/tenfold")
+	b.ReportMetric(large.PeakRSS/small.PeakRSS, "memory-ratio")
+	if large.CPU > 12*small.CPU || large.PeakRSS > 12*small.PeakRSS {
+		b.Errorf("ten times the queues should cost at most twelve times as much, and %+v became %+v", small, large)
+	}
 }
 
 const original = "orders.worker-000000"
 
-// costOf returns the CPU time of one poll and one gzipped scrape, and the peak memory.
-func costOf(b *testing.B, node *rabbitmq.Node, queues int) testbed.Usage {
+// costOf returns the CPU time of one poll of a management API and one gzipped scrape, and the peak memory.
+// The config takes the API's URL, and the last scrape must have a text as often as wanted.
+func costOf(b *testing.B, api http.Handler, config, text string, want int) testbed.Usage {
 	const warmUp, measured = 4, 10
 	polls := make(chan struct{})
-	broker := httptest.NewServer(repeating(b, node, queues, polls))
+	broker := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/api/overview" {
+			select {
+			case polls <- struct{}{}:
+				<-polls
+			case <-r.Context().Done():
+			}
+		}
+		api.ServeHTTP(w, r)
+	}))
 	defer broker.Close()
-	c := testbed.Serve(b, fmt.Sprintf("poll_interval: 3s\npoll_timeout: 2m\nsources: [{name: orders, rabbitmq: {url: %q, %s}}]", broker.URL, basicAuth),
-		"--log.level", "warn")
+	c := testbed.Serve(b, fmt.Sprintf(config, broker.URL), "--log.level", "warn")
 	defer c.Kill()
 
 	var start, end testbed.Usage
@@ -66,16 +81,14 @@ func costOf(b *testing.B, node *rabbitmq.Node, queues int) testbed.Usage {
 		}
 		polls <- struct{}{}
 	}
-	if forecasts := strings.Count(scrape, "\n"+metric.QueueCatchUp.Name+"{"); forecasts != queues {
-		b.Fatalf("%d queues have %d forecasts", queues, forecasts)
+	if got := strings.Count(scrape, text); got != want {
+		b.Fatalf("the scrape has %q %d times, want %d", text, got, want)
 	}
-	b.Logf("%d queues have %d series", queues, strings.Count(scrape, "\ncapmon_"))
 	return testbed.Usage{CPU: (end.CPU - start.CPU) / measured, PeakRSS: end.PeakRSS}
 }
 
 // repeating passes requests on to a broker, and repeats the one queue in its lists.
-// As each poll starts, it sends on polls and then waits to receive from it.
-func repeating(b *testing.B, node *rabbitmq.Node, queues int, polls chan struct{}) http.Handler {
+func repeating(b *testing.B, node *rabbitmq.Node, queues int) http.Handler {
 	target, err := url.Parse(node.ManagementURL)
 	if err != nil {
 		b.Fatal(err)
@@ -85,13 +98,6 @@ func repeating(b *testing.B, node *rabbitmq.Node, queues int, polls chan struct{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(target)
 			r.Out.Header.Del("Accept-Encoding")
-			if r.In.URL.Path == "/api/overview" {
-				select {
-				case polls <- struct{}{}:
-					<-polls
-				case <-r.In.Context().Done():
-				}
-			}
 		},
 		ModifyResponse: func(reply *http.Response) error {
 			if !strings.HasPrefix(reply.Request.URL.Path, "/api/queues") {

@@ -4,7 +4,7 @@ import "time"
 
 // catalog is what changes slowly about the queues.
 type catalog struct {
-	queues       definitions
+	queues       *definitions
 	consumers    map[name]consumption
 	superStreams map[name]string
 	routes       passages
@@ -14,7 +14,9 @@ type catalog struct {
 
 // describe gives a watch its queue's part.
 func (c *catalog) describe(queue name, w *watch) {
-	w.definition = c.queues[queue]
+	if w.definition = c.queues.of(queue); w.definition != nil {
+		w.definition.use = w.use
+	}
 	w.consumers.Value, w.consumers.Known = c.consumers[queue]
 }
 
@@ -36,11 +38,11 @@ func (s *schedule) due(now time.Time) bool {
 func (s *schedule) done(now time.Time) { s.readAt, s.hurried = now, false }
 
 // routed returns the part of a scope in which bindings matter: they are many, and most vhosts can do without.
-func routed(in scope, queues definitions, exchanges topology) scope {
+func routed(in scope, queues *definitions, exchanges topology) scope {
 	needed := map[string]bool{}
-	for queue, d := range queues {
+	for _, d := range queues.list {
 		if d.deadLetterExchange.Value != "" || d.deadLetterExchange.Known && d.ttl.Known {
-			needed[queue.vhost] = true
+			needed[d.name.vhost] = true
 		}
 	}
 	for n, e := range exchanges {

@@ -14,6 +14,7 @@ import (
 
 // definition is what changes slowly about a queue.
 type definition struct {
+	name                  name
 	stream, quorum        bool
 	exclusive, autoDelete bool
 	// node runs the queue or its leader, and members hold the replicas of a quorum queue or a stream.
@@ -24,7 +25,6 @@ type definition struct {
 	policyKnown bool
 
 	// The rest is found by following the dead-letter routes.
-	name string
 	// exit is its own route. Those in entries end here, and fedBy names the queues that have them.
 	exit    *passage
 	entries passages
@@ -39,13 +39,29 @@ type definition struct {
 	fate    model.Fate
 }
 
-type definitions map[name]*definition
+// definitions are those of all queues. Nil stands for definitions that were not asked for, and has none.
+type definitions struct {
+	byName map[name]*definition
+	// list has them in the broker's order, which is their order in memory too.
+	list []*definition
+}
 
-// add does nothing to a nil map, which stands for definitions that were not asked for.
-func (all definitions) add(queue name, d definition) {
-	if all != nil {
-		all[queue] = new(d)
+func newDefinitions(expect int) *definitions {
+	return &definitions{make(map[name]*definition, expect), make([]*definition, 0, expect)}
+}
+
+func (all *definitions) add(queue name, d definition) {
+	if all != nil && all.byName[queue] == nil {
+		kept := new(d)
+		kept.name, all.byName[queue], all.list = queue, kept, append(all.list, kept)
 	}
+}
+
+func (all *definitions) of(queue name) *definition {
+	if all == nil {
+		return nil
+	}
+	return all.byName[queue]
 }
 
 // features are what a queue's arguments or its policy set. Times are in seconds.

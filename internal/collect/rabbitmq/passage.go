@@ -24,22 +24,22 @@ type passage struct {
 type passages []*passage
 
 // trace follows the dead-letter routes, and notes in each definition what they alone tell of its queue.
-func (all definitions) trace(t topology) (routes passages) {
-	byRoute, passed := map[route]*passage{}, map[*exchange]bool{}
-	for queue, d := range all {
-		if d.name = queue.name; !d.deadLetterExchange.Known {
+func (all *definitions) trace(t topology) (routes passages) {
+	byRoute, passed := make(map[route]*passage, len(all.list)), map[*exchange]bool{}
+	for _, d := range all.list {
+		if !d.deadLetterExchange.Known {
 			continue
 		}
-		r := t.simplify(route{exchange: name{queue.vhost, d.deadLetterExchange.Value}, key: d.deadLetterKey})
+		r := t.simplify(route{exchange: name{d.name.vhost, d.deadLetterExchange.Value}, key: d.deadLetterKey})
 		if d.exit = byRoute[r]; d.exit == nil {
 			p := &passage{}
-			p.uncertain = t.follow(r, passed, func(end name) { p.endAt(all[end]) })
+			p.uncertain = t.follow(r, passed, func(end name) { p.endAt(all.of(end)) })
 			d.exit, byRoute[r], routes = p, p, append(routes, p)
 		}
 		d.exit.from = append(d.exit.from, d)
 	}
 	t.boundOutside(passed, func(queue name) {
-		if d := all[queue]; d != nil {
+		if d := all.of(queue); d != nil {
 			d.subscribes = true
 		}
 	})
@@ -58,12 +58,12 @@ func (p *passage) endAt(d *definition) {
 }
 
 func (p *passage) nameFeeders() {
-	slices.SortFunc(p.from, func(a, b *definition) int { return strings.Compare(a.name, b.name) })
+	slices.SortFunc(p.from, func(a, b *definition) int { return strings.Compare(a.name.name, b.name.name) })
 	for _, d := range p.to {
 		// A policy for all queues gives the dead-letter queue a route to itself.
 		for _, feeder := range p.from[:min(len(p.from), maxFedBy+1)] {
 			if feeder != d {
-				d.fedBy = append(d.fedBy, feeder.name)
+				d.fedBy = append(d.fedBy, feeder.name.name)
 			}
 		}
 		slices.Sort(d.fedBy)

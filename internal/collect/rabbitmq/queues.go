@@ -18,11 +18,11 @@ const (
 
 // listQueues returns the figures of each queue, and their definitions too if these are asked for.
 // The broker's work goes into finding the queues, so one request for both costs little more than one for either.
-func (m *management) listQueues(ctx context.Context, in scope, expect int, define bool) ([]queueFigures, definitions, error) {
+func (m *management) listQueues(ctx context.Context, in scope, expect int, define bool) ([]queueFigures, *definitions, error) {
 	query := nameColumns + figureColumns
-	var defined definitions
+	var defined *definitions
 	if define {
-		query, defined = query+definitionColumns, make(definitions, expect)
+		query, defined = query+definitionColumns, newDefinitions(expect)
 	}
 	queues := make([]queueFigures, 0, expect)
 	err := m.listIn(ctx, in, "queues", query, func(s *jsonscan.Scanner) {
@@ -35,13 +35,13 @@ func (m *management) listQueues(ctx context.Context, in scope, expect int, defin
 }
 
 // readDefinitions is the cheapest way to ask when the figures come from elsewhere.
-func (m *management) readDefinitions(ctx context.Context, in scope) (definitions, error) {
+func (m *management) readDefinitions(ctx context.Context, in scope) (*definitions, error) {
 	query := nameColumns + definitionColumns
 	if m.overview.version.atLeast(4, 0, 0) {
 		// Earlier releases keep a queue's policy among its statistics.
 		query += "&disable_stats=true"
 	}
-	defined := definitions{}
+	defined := newDefinitions(0)
 	err := m.listIn(ctx, in, "queues", query, func(s *jsonscan.Scanner) {
 		if q, d := m.scanQueue(s); in.has(q.vhost) {
 			defined.add(q.name, d)

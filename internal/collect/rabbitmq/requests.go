@@ -15,7 +15,7 @@ import (
 func (s *source) surveyByManagement(ctx context.Context, now time.Time) (*survey, error) {
 	m, due := s.management, s.schedule.due(now)
 	var result survey
-	var defined definitions
+	var defined *definitions
 	err := m.visit(ctx, func() (err error) {
 		s.readCluster(ctx)
 		if err = s.readAccess(ctx); err == nil {
@@ -50,7 +50,7 @@ func (s *source) requireDepth(now time.Time, queues []queueFigures) error {
 	// A broker that has just started, or a queue just declared, has none for some seconds either.
 	const patience = time.Minute
 	runs := func(q queueFigures) bool {
-		return !q.down && s.cluster.replicas(&q, cmp.Or(s.catalog.queues[q.name], undefined)).lostQuorum() == ""
+		return !q.down && s.cluster.replicas(&q, cmp.Or(s.catalog.queues.of(q.name), undefined)).lostQuorum() == ""
 	}
 	if slices.ContainsFunc(queues, func(q queueFigures) bool { return q.ready.Known }) || !slices.ContainsFunc(queues, runs) {
 		s.depthlessSince = time.Time{}
@@ -87,7 +87,7 @@ func (s *source) surveyByPlugin(ctx context.Context, now time.Time) (*survey, er
 // annotate adds what only the management API knows to a survey by the plugin, which stands even if that fails.
 func (s *source) annotate(ctx context.Context, now time.Time, result *survey, due bool) {
 	m := s.management
-	var defined definitions
+	var defined *definitions
 	err := m.visit(ctx, func() (err error) {
 		s.readCluster(ctx)
 		if !due {
@@ -135,7 +135,7 @@ func (s *source) readAccess(ctx context.Context) error {
 }
 
 // supplement reads what a poll can do without. With new definitions, that includes the rest of the catalog.
-func (s *source) supplement(ctx context.Context, now time.Time, result *survey, defined definitions) {
+func (s *source) supplement(ctx context.Context, now time.Time, result *survey, defined *definitions) {
 	m, renewing := s.management, defined != nil
 	if renewing {
 		s.renewCatalog(ctx, now, defined)
@@ -185,7 +185,7 @@ func (s *source) findCutOff(ctx context.Context, result *survey) {
 
 const connections = "blocked connections"
 
-func (s *source) renewCatalog(ctx context.Context, now time.Time, defined definitions) {
+func (s *source) renewCatalog(ctx context.Context, now time.Time, defined *definitions) {
 	m, in, topology := s.management, s.exchanges.visible, s.exchanges.topology
 	s.schedule.done(now)
 	if s.failedToRead("dead-letter routes and super streams", m.readBindings(ctx, routed(in, defined, topology), topology)) {

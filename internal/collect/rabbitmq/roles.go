@@ -20,15 +20,15 @@ const shortTTL = 5 * 60
 
 // assignRoles works out from dead-letter routes and usage which queues are meant to hold messages,
 // and the fate of each one's dead letters.
-func (all definitions) assignRoles(routes passages, use func(name) usage) {
-	for queue, d := range all {
-		d.use, d.fed = use(queue), feeding{}
+func (all *definitions) assignRoles(routes passages) {
+	for _, d := range all.list {
+		d.fed = feeding{}
 	}
 	for _, p := range routes {
 		p.feed()
 		p.toWork.Known = false
 	}
-	for _, d := range all {
+	for _, d := range all.list {
 		switch d.fate = d.deadLettersFate(); {
 		case d.fate == model.Forwarded && d.mayDelay():
 			d.role = model.Delay

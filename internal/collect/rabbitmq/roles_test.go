@@ -47,8 +47,6 @@ func (t topology) bind(from, kind, key string, to destination) {
 	t[name{"/", from}].bind(key, to)
 }
 
-func unused(name) usage { return usage{} }
-
 func TestRolesFollowDeadLetterRoutes(t *testing.T) {
 	exchanges := topology{}
 	exchanges.bind("dlx", "direct", "orders", destination{name: "orders.last"})
@@ -65,7 +63,7 @@ func TestRolesFollowDeadLetterRoutes(t *testing.T) {
 	plain := func() *definition { return &definition{policyKnown: true} }
 	consumed := usage{consumed: true}
 
-	all, uses, want := definitions{}, map[name]usage{}, map[string]string{}
+	all, want := newDefinitions(0), map[string]string{}
 	for queue, c := range map[string]struct {
 		*definition
 		use   usage
@@ -100,10 +98,11 @@ func TestRolesFollowDeadLetterRoutes(t *testing.T) {
 		"diverted":  {deadLetters("unbound", "key"), consumed, model.Work, model.SetAside, nil},
 		"leftovers": {plain(), usage{}, model.DeadLetter, model.Destroyed, []string{"diverted"}},
 	} {
-		all[name{"/", queue}], uses[name{"/", queue}], want[queue] = c.definition, c.use, fmt.Sprint(c.role, c.fate, c.fedBy)
+		c.definition.use, want[queue] = c.use, fmt.Sprint(c.role, c.fate, c.fedBy)
+		all.add(name{"/", queue}, *c.definition)
 	}
-	all.assignRoles(all.trace(exchanges), func(queue name) usage { return uses[queue] })
-	for queue, d := range all {
+	all.assignRoles(all.trace(exchanges))
+	for queue, d := range all.byName {
 		if got := fmt.Sprint(d.role, d.fate, d.fedBy); got != want[queue.name] {
 			t.Errorf("%s has the role, fate and feeders %s, want %s", queue.name, got, want[queue.name])
 		}
@@ -111,39 +110,13 @@ func TestRolesFollowDeadLetterRoutes(t *testing.T) {
 }
 
 func TestASharedDeadLetterQueueNamesItsFirstFeeders(t *testing.T) {
-	dead := &definition{}
-	all := definitions{{"/", "dead"}: dead}
+	all := newDefinitions(0)
+	all.add(name{"/", "dead"}, definition{})
 	for i := range 10000 {
-		all[name{"/", fmt.Sprintf("q%04d", i)}] = deadLetters("", "dead")
+		all.add(name{"/", fmt.Sprintf("q%04d", 9999-i)}, *deadLetters("", "dead"))
 	}
+	dead := all.list[0]
 	if all.trace(nil); len(dead.fedBy) != maxFedBy || dead.fedBy[0] != "q0000" || !slices.IsSorted(dead.fedBy) {
 		t.Errorf("it is fed by %v", dead.fedBy)
 	}
-}
-
-// BenchmarkDeadLetterRoutes has retry loops that share two exchanges. Ten times as many should take ten times as long.
-func BenchmarkDeadLetterRoutes(b *testing.B) {
-	for _, kind := range []string{"direct", "topic", "headers"} {
-		for _, pairs := range []int{500, 5000} {
-			b.Run(fmt.Sprint(kind, "/", pairs), func(b *testing.B) {
-				for b.Loop() {
-					all, exchanges := retryLoops(kind, pairs)
-					if all.assignRoles(all.trace(exchanges), unused); all[name{"/", "q7.2"}].role != model.Delay {
-						b.Fatal("the loop was not found")
-					}
-				}
-			})
-		}
-	}
-}
-
-func retryLoops(kind string, pairs int) (definitions, topology) {
-	all, exchanges := definitions{}, topology{}
-	for i := range pairs {
-		work, wildcard := fmt.Sprint("q", i), map[string]string{"topic": ".#"}[kind]
-		all[name{"/", work}], all[name{"/", work + ".2"}] = deadLetters("retry", work), expiring(halfMinute, deadLetters("main", work))
-		exchanges.bind("retry", kind, work+wildcard, destination{name: work + ".2"})
-		exchanges.bind("main", kind, work+wildcard, destination{name: work})
-	}
-	return all, exchanges
 }

@@ -53,7 +53,7 @@ type objects struct {
 }
 
 // readQueues returns the figures of each queue, and their definitions too if these are asked for.
-func (s *source) readQueues(ctx context.Context, now time.Time, define bool) ([]queueFigures, definitions, error) {
+func (s *source) readQueues(ctx context.Context, now time.Time, define bool) ([]queueFigures, *definitions, error) {
 	m, r := s.management, &s.roster
 	present := objects{m.overview.queues, m.overview.consumers, len(s.cluster.running())}
 	if !define && present == r.objects && r.sparesList(ctx, now, m) {

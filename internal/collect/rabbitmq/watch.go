@@ -1,7 +1,6 @@
 package rabbitmq
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,19 +54,16 @@ func (s *source) followQueues(now time.Time, from *survey) {
 		if w.listedAt = now; !q.ready.Known || q.down {
 			continue
 		}
-		use := w.use
 		w.follow(now, q, w.consumers.Value)
-		if w.use != use && len(s.catalog.routes) > 0 {
-			s.catalog.rolesDue = true
+		if d := w.definition; d != nil && d.use != w.use {
+			d.use, s.catalog.rolesDue = w.use, s.catalog.rolesDue || len(s.catalog.routes) > 0
 		}
 	}
 	s.addMissing(now, from)
 	s.lineUp(from)
 	if s.catalog.rolesDue {
 		s.catalog.rolesDue = false
-		s.catalog.queues.assignRoles(s.catalog.routes, func(queue name) usage {
-			return cmp.Or(s.watches[queue], &watch{}).use
-		})
+		s.catalog.queues.assignRoles(s.catalog.routes)
 	}
 }
 
@@ -149,11 +145,11 @@ func (s *source) mayRead(vhost string) bool {
 // addMissing adds to a survey the queues that exist though the plugin does not show
 // them, and forgets those that are gone.
 func (s *source) addMissing(now time.Time, from *survey) {
-	if s.plugin != nil && len(from.nodes) < len(s.cluster.members) {
-		for queue, d := range s.catalog.queues {
+	if s.plugin != nil && len(from.nodes) < len(s.cluster.members) && s.catalog.queues != nil {
+		for _, d := range s.catalog.queues.list {
 			affected := s.cluster.isDown(d.node) || slices.ContainsFunc(d.members, s.cluster.isDown)
-			if w := s.watchOf(queue); affected && !w.listedAt.Equal(now) {
-				from.queues, w.listedAt = append(from.queues, queueFigures{name: queue, down: len(d.members) == 0}), now
+			if w := s.watchOf(d.name); affected && !w.listedAt.Equal(now) {
+				from.queues, w.listedAt = append(from.queues, queueFigures{name: d.name, down: len(d.members) == 0}), now
 			}
 		}
 	}
