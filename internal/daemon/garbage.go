@@ -14,6 +14,8 @@ const (
 	leastPercent, mostPercent = 25, 150
 	// Go's own limit is raised up to pollPercent for a poll that needs it, since a collection during one frees little.
 	pollPercent = 50
+	// largePoll is the garbage from which it pays to give memory back, at a tenth more CPU.
+	largePoll = 80 << 20
 	// Go may begin a collection of its own once this share of the room is used.
 	safeShare = 0.7
 )
@@ -43,7 +45,12 @@ func (c *Collector) AfterPoll() {
 	if c.polled = allocated; garbage+poll <= c.room {
 		return
 	}
-	runtime.GC()
+	if poll > largePoll {
+		// The next poll's large arrays may not fit where these were, and both places would be resident.
+		debug.FreeOSMemory()
+	} else {
+		runtime.GC()
+	}
 	live := heapBytes("/gc/heap/live:bytes")
 	percent := min(max(100*roomBytes/live, leastPercent), mostPercent)
 	debug.SetGCPercent(int(max(percent, min(125*poll/live, pollPercent))))
