@@ -1,5 +1,5 @@
 # Each file in make/ adds targets of its own, and may add to lint and bench.
-.PHONY: build test tools lint lint-go lint-shell generate bench
+.PHONY: build test tools vet lint lint-go lint-shell generate bench
 
 build:
 	go build -o build/capmon ./cmd/capmon
@@ -13,7 +13,10 @@ UNRACED = $(addprefix capmon/,$(OUTSIDE) $(SEQUENTIAL))
 SLOW = ./test/rabbitmq ./test/kafka ./test/soak ./test/alerts
 TEST = scripts/test.sh -vet=off -count=1 -p 4 -parallel 16 -timeout 18m
 
-test: tools lint
+# On a fresh machine, go vet compiles while the tools are downloaded.
+test:
+	$(MAKE) -j 2 tools vet
+	$(MAKE) lint
 	$(TEST) $(UNRACED)
 	$(TEST) -race $(filter-out $(UNRACED),$(shell go list $(SLOW) ./...))
 
@@ -22,9 +25,11 @@ tools:
 
 lint: lint-go lint-shell
 
-# The linter's cache holds absolute paths, so one shared with a checkout that is gone gives false findings.
-lint-go:
+vet:
 	go vet ./...
+
+# The linter's cache holds absolute paths, so one shared with a checkout that is gone gives false findings.
+lint-go: vet
 	GOLANGCI_LINT_CACHE=$(CURDIR)/build/lint-cache scripts/with-tool.sh golangci-lint golangci-lint run
 
 lint-shell:
