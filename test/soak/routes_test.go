@@ -40,5 +40,7 @@ func retryLoops(kind string, pairs int) http.Handler {
 		"/api/queues":    "[" + strings.Join(queues, ",") + "]",
 		"/api/bindings":  "[" + strings.Join(bindings, ",") + "]",
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, cmp.Or(replies[r.URL.Path], "[]")) })
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, cmp.Or(replies[r.URL.Path], "[]"))
+	})
 }

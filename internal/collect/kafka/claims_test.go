@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -23,12 +24,12 @@ func TestOwnersFollowWhatChangesWhileTheMembersStay(t *testing.T) {
 		found := kmsg.DescribeGroupsResponseGroup{Group: g.name, State: "Stable", ProtocolType: "consumer", Members: members}
 		s.assign(g, new(claimDecoder).describe(&found, g), time.Now())
 		s.settleQueues(time.Now())
-		got := ""
+		var owners []string
 		for i := 0; g.queues["orders"] != nil && i < len(g.queues["orders"].cursors); i++ {
 			q := g.queues["orders"]
-			got += slices.Concat([]string{"-"}, q.owners)[q.cursors[i].owner]
+			owners = append(owners, slices.Concat([]string{"-"}, q.owners)[q.cursors[i].owner])
 		}
-		if got != want {
+		if got := strings.Join(owners, ""); got != want {
 			t.Errorf("%s: the owners are %q, want %q", step, got, want)
 		}
 	}
