@@ -71,7 +71,11 @@ func everyInterfaceWorksOverTLS(t *testing.T, node *rabbitmq.Node) {
 		strings.Replace(login, "https:", "http:", 1):      "wants TLS",
 		strings.Replace(node.URL(), "http:", "https:", 1): "does not speak TLS",
 	} {
-		_, err := openWith(t, &source.Config{URL: url}, v.Name).poll()
+		var err error
+		testbed.Eventually(t, 2*time.Minute, "the broker to answer a handshake", func() bool {
+			_, err = openWith(t, &source.Config{URL: url}, v.Name).poll()
+			return err == nil || !strings.Contains(err.Error(), "handshake timeout")
+		})
 		if err == nil || !strings.Contains(err.Error(), advice) || strings.Contains(err.Error(), rabbitmq.Password) {
 			t.Errorf("the error is %v, and should say %q", err, advice)
 		}

@@ -45,13 +45,14 @@ func catchUpIsForecastAndPages(t *testing.T, node *rabbitmq.Node) {
 	consumer.Stop()
 	meanwhile("a page for a queue that will never drain", func(m testbed.Metrics) bool {
 		// With less, the wait would be back to normal, and the catch-up time 0, before it is checked.
-		const enough = 1400
+		const enough = 2100
 		return reads(m, "orders", math.Inf(1)) && len(pagesOf(hook, management)) > 0 && publisher.Count()-consumer.Count() > enough
 	})
 	lint(t, capmon)
 
 	// The consumer is given the rate at which the backlog, whatever it has come to, takes this long.
-	const drainSeconds = 90
+	// That is long beside the ten seconds by which a busy broker's statistics may lag the clients' counts.
+	const drainSeconds = 135
 	waiting := publisher.Count() - consumer.Count()
 	// A second of prefetch keeps it supplied on a busy machine. What it holds is no part of a forecast.
 	restarted := v.ConsumeAs("orders", rabbitmq.Consumer{Pace: rabbitmq.PerSecond(40 + float64(waiting)/drainSeconds), Prefetch: 50})
