@@ -56,7 +56,8 @@ func serveCommand(app *kingpin.Application) (*kingpin.CmdClause, action) {
 			return setup, nil
 		}
 		if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
-			options.AfterPoll = daemon.NewCollector().AfterPoll
+			collector := daemon.NewCollector()
+			options.AfterPoll, options.AfterSave = collector.AfterPoll, collector.AfterSave
 		}
 		return daemon.Run(ctx, options)
 	}

@@ -32,8 +32,8 @@ type Options struct {
 	// Record, if set, is the file that each poll is added to, and RecordMaxSize how many bytes are kept.
 	Record        string
 	RecordMaxSize int64
-	// AfterPoll, if set, is called when a poll has been worked in.
-	AfterPoll func()
+	// AfterPoll, if set, is called when a poll has been worked in, and AfterSave when the state has been saved.
+	AfterPoll, AfterSave func()
 
 	Web *toolkit.FlagConfig
 	// Lifecycle lets a request start a reload.
@@ -117,7 +117,11 @@ func (d *daemon) keepStateIn(place statefile.Place) {
 		d.state.Close()
 	}
 	if d.state, d.statePlace = nil, place; place != (statefile.Place{}) {
-		d.state = statefile.Open(place, &d.engine, d.Log, func(err error) { d.metrics.StateSaved(time.Now(), err == nil) })
+		d.state = statefile.Open(place, &d.engine, d.Log, func(err error) {
+			if d.metrics.StateSaved(time.Now(), err == nil); d.AfterSave != nil {
+				d.AfterSave()
+			}
+		})
 	}
 }
 

@@ -27,7 +27,8 @@ type Collector struct {
 	mu sync.Mutex
 	// polled and collected are the total of bytes allocated as of the last poll and the last collection.
 	polled, collected uint64
-	room              uint64
+	// before is the garbage of the poll before.
+	room, before uint64
 }
 
 // NewCollector takes over the pacing of the process's garbage collector.
@@ -42,10 +43,12 @@ func (c *Collector) AfterPoll() {
 	defer c.mu.Unlock()
 	allocated := heapBytes("/gc/heap/allocs:bytes")
 	garbage, poll := allocated-c.collected, allocated-c.polled
-	if c.polled = allocated; garbage+poll <= c.room {
+	// A first poll, or one that met a save, says little of the next.
+	usual := min(poll, c.before)
+	if c.polled, c.before = allocated, poll; garbage+poll <= c.room {
 		return
 	}
-	if poll > largePoll {
+	if usual > largePoll {
 		// The next poll's large arrays may not fit where these were, and both places would be resident.
 		debug.FreeOSMemory()
 	} else {
@@ -53,8 +56,15 @@ func (c *Collector) AfterPoll() {
 	}
 	live := heapBytes("/gc/heap/live:bytes")
 	percent := min(max(100*roomBytes/live, leastPercent), mostPercent)
-	debug.SetGCPercent(int(max(percent, min(125*poll/live, pollPercent))))
+	debug.SetGCPercent(int(max(percent, min(125*usual/live, pollPercent))))
 	c.collected, c.room = allocated, uint64(safeShare*float64(live*percent/100))
+}
+
+// AfterSave gives back the memory that a large save has used. It lies in small pieces, where a poll's arrays do not fit.
+func (c *Collector) AfterSave() {
+	if heapBytes("/gc/heap/live:bytes")*leastPercent/100 > roomBytes {
+		debug.FreeOSMemory()
+	}
 }
 
 func heapBytes(name string) uint64 {
