@@ -21,11 +21,10 @@ func (e *Engine) Save(out io.Writer) error {
 			continue
 		}
 		w.Source(source)
-		var room []stored.Partition
+		var saved state.Queue
 		for _, q := range queues {
-			if saved := s.saveQueue(q, room); saved != nil {
-				w.Queue(saved)
-				room = saved.Model.Measured.Partitions
+			if s.saveQueue(q, &saved) {
+				w.Queue(&saved)
 			}
 		}
 		for _, i := range past {
@@ -55,13 +54,13 @@ func (s *SourceEngine) saveSource() (*state.Source, []*trackedQueue, []*incident
 	return source, slices.AppendSeq(slices.Clone(s.order), maps.Values(s.missing)), slices.Concat(s.log.Paged, s.log.Lesser)
 }
 
-// saveQueue returns nil for a queue that has been forgotten since the save began.
-func (s *SourceEngine) saveQueue(q *trackedQueue, room []stored.Partition) *state.Queue {
+// saveQueue puts a queue in the place of the one before, unless it has been forgotten since the save began.
+func (s *SourceEngine) saveQueue(q *trackedQueue, into *state.Queue) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	missing := s.missing[q.id] == q
 	if !missing && s.queues[q.id] != q {
-		return nil
+		return false
 	}
 	last := &model.Assessment{Sample: model.Sample{ID: q.id}}
 	if q.withheld != nil {
@@ -69,8 +68,9 @@ func (s *SourceEngine) saveQueue(q *trackedQueue, room []stored.Partition) *stat
 	} else if shown := alerts.Find(s.published.Load().source.Queues, q.id); shown != nil {
 		last = &shown.Assessment
 	}
-	return &state.Queue{
-		Model: q.tracker.Save(last, room), Unread: max(0, s.heardAt.Sub(q.readAt)),
+	*into = state.Queue{
+		Model: q.tracker.Save(last, &into.Model), Unread: max(0, s.heardAt.Sub(q.readAt)),
 		Alerts: s.watcher.SaveQueue(q.id), Incident: q.incident.Clone(), Missing: missing, Deleted: q.deleted, Private: q.private,
 	}
+	return true
 }

@@ -5,19 +5,19 @@ import "time"
 // catalog is what changes slowly about the queues.
 type catalog struct {
 	queues       *definitions
-	consumers    map[name]consumption
 	superStreams map[name]string
 	routes       passages
+	// hasConsumers says that the broker has listed them.
+	hasConsumers bool
 	// rolesDue says that the queues, or how they are used, have changed since their roles were worked out.
 	rolesDue bool
 }
 
 // describe gives a watch its queue's part.
-func (c *catalog) describe(queue name, w *watch) {
-	if w.definition = c.queues.of(queue); w.definition != nil {
+func (c *catalog) describe(w *watch) {
+	if w.definition = c.queues.of(w.name); w.definition != nil {
 		w.definition.use = w.use
 	}
-	w.consumers.Value, w.consumers.Known = c.consumers[queue]
 }
 
 // schedule says when the catalog is read.

@@ -86,30 +86,31 @@ func (c *consumer) isCelery() bool {
 	return strings.HasSuffix(c.queue.name, ".pidbox") || untagged && number != "" && strings.Trim(number, "0123456789") == ""
 }
 
-func (m *management) readConsumers(ctx context.Context, in scope) (map[name]consumption, error) {
+// readConsumers sums up the consumers of each queue in its definition.
+func (m *management) readConsumers(ctx context.Context, in scope, all *definitions) error {
 	const query = "columns=queue,consumer_tag,prefetch_count,consumer_timeout,ack_required,active," +
 		"channel_details.number,channel_details.connection_name"
-	all, workers := map[name]consumption{}, map[string]bool{}
+	workers := map[string]bool{}
 	// Celery's prefetch is one for the whole channel, which it raises for each task that is not due.
-	channelWide := map[string][]name{}
+	channelWide := map[string][]*consumption{}
 	err := m.listIn(ctx, in, "consumers", query, func(s *jsonscan.Scanner) {
 		c := scanConsumer(s)
-		sum := all[c.queue]
-		sum.add(&c)
-		all[c.queue] = sum
 		if c.isCelery() {
 			workers[c.connection] = true
 		}
-		if c.acks && c.prefetch == 0 {
-			channelWide[c.connection] = append(channelWide[c.connection], c.queue)
+		d := all.of(c.queue)
+		if d == nil {
+			return
+		}
+		d.consumers.Value.add(&c)
+		if d.consumers.Known = true; c.acks && c.prefetch == 0 {
+			channelWide[c.connection] = append(channelWide[c.connection], &d.consumers.Value)
 		}
 	})
 	for connection := range workers {
-		for _, queue := range channelWide[connection] {
-			sum := all[queue]
+		for _, sum := range channelWide[connection] {
 			sum.schedules = true
-			all[queue] = sum
 		}
 	}
-	return all, err
+	return err
 }

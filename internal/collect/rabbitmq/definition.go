@@ -20,9 +20,11 @@ type definition struct {
 	// node runs the queue or its leader, and members hold the replicas of a quorum queue or a stream.
 	node    string
 	members []string
-	features
+	*features
 	// policyKnown says that the features include those of its policy, if it has one.
 	policyKnown bool
+	// consumers is unknown if none were listed.
+	consumers model.Maybe[consumption]
 
 	// The rest is found by following the dead-letter routes.
 	// exit is its own route. Those in entries end here, and fedBy names the queues that have them.
@@ -50,11 +52,18 @@ func newDefinitions(expect int) *definitions {
 	return &definitions{make(map[name]*definition, expect), make([]*definition, 0, expect)}
 }
 
-func (all *definitions) add(queue name, d definition) {
-	if all != nil && all.byName[queue] == nil {
-		kept := new(d)
-		kept.name, all.byName[queue], all.list = queue, kept, append(all.list, kept)
+// add lets a queue share its features with the one before, as most can.
+func (all *definitions) add(queue name, d definition, f features) {
+	if all == nil || all.byName[queue] != nil {
+		return
 	}
+	if last := len(all.list) - 1; last >= 0 && *all.list[last].features == f {
+		d.features = all.list[last].features
+	} else {
+		d.features = new(f)
+	}
+	kept := new(d)
+	kept.name, all.byName[queue], all.list = queue, kept, append(all.list, kept)
 }
 
 func (all *definitions) of(queue name) *definition {
@@ -166,7 +175,7 @@ const defaultDeliveries = 20
 
 // limits returns a queue's limits. The broker does not hold unacked messages against length and size.
 func (d *definition) limits(ready, readyBytes figure) (limits []model.Limit) {
-	f := &d.features
+	f := d.features
 	if f.maxLength.Known {
 		limits = append(limits, model.Limit{Kind: model.LimitLength, Measure: model.ByMessages, Max: f.maxLength.Value, Used: ready})
 	}

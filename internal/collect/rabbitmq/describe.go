@@ -45,13 +45,13 @@ func (s *source) describeConsumers(w *watch, q *queueFigures, d *definition, sam
 	if d.singleActive {
 		sample.MaxConsumers, active = model.Some(1), min(active, 1)
 	}
-	consumers, known := w.consumers.Get()
+	consumers, known := d.consumers.Get()
 	switch {
 	case active == 0:
 		consumers = consumption{}
 	case consumers.acking > 0 && !consumers.uncounted:
 		sample.Prefetch = model.Some(consumers.prefetch / consumers.acking * active)
-	case !known && sample.Backlog > 0 && s.catalog.consumers != nil && s.mayRead(q.vhost):
+	case !known && sample.Backlog > 0 && s.catalog.hasConsumers && s.mayRead(q.vhost):
 		s.schedule.hurried = true
 	}
 	sample.Schedules = consumers.schedules

@@ -25,7 +25,7 @@ type passages []*passage
 
 // trace follows the dead-letter routes, and notes in each definition what they alone tell of its queue.
 func (all *definitions) trace(t topology) (routes passages) {
-	byRoute, passed := make(map[route]*passage, len(all.list)), map[*exchange]bool{}
+	byRoute, passed := map[route]*passage{}, map[*exchange]bool{}
 	for _, d := range all.list {
 		if !d.deadLetterExchange.Known {
 			continue

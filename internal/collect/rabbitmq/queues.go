@@ -26,9 +26,9 @@ func (m *management) listQueues(ctx context.Context, in scope, expect int, defin
 	}
 	queues := make([]queueFigures, 0, expect)
 	err := m.listIn(ctx, in, "queues", query, func(s *jsonscan.Scanner) {
-		if q, d := m.scanQueue(s); in.has(q.vhost) {
+		if q, d, f := m.scanQueue(s); in.has(q.vhost) {
 			queues = append(queues, q)
-			defined.add(q.name, d)
+			defined.add(q.name, d, f)
 		}
 	})
 	return queues, defined, err
@@ -43,14 +43,14 @@ func (m *management) readDefinitions(ctx context.Context, in scope) (*definition
 	}
 	defined := newDefinitions(0)
 	err := m.listIn(ctx, in, "queues", query, func(s *jsonscan.Scanner) {
-		if q, d := m.scanQueue(s); in.has(q.vhost) {
-			defined.add(q.name, d)
+		if q, d, f := m.scanQueue(s); in.has(q.vhost) {
+			defined.add(q.name, d, f)
 		}
 	})
 	return defined, err
 }
 
-func (m *management) scanQueue(s *jsonscan.Scanner) (q queueFigures, d definition) {
+func (m *management) scanQueue(s *jsonscan.Scanner) (q queueFigures, d definition, f features) {
 	var arguments, policy features
 	for key := range s.Fields() {
 		switch string(key) {
@@ -80,11 +80,11 @@ func (m *management) scanQueue(s *jsonscan.Scanner) (q queueFigures, d definitio
 			q.scanFigure(key, s)
 		}
 	}
-	d.stream, d.features = q.stream, arguments.under(policy)
-	if d.quorum && !d.deliveries.Known && m.overview.version.atLeast(4, 0, 0) {
-		d.deliveries = model.Some[float64](defaultDeliveries)
+	d.stream, f = q.stream, arguments.under(policy)
+	if d.quorum && !f.deliveries.Known && m.overview.version.atLeast(4, 0, 0) {
+		f.deliveries = model.Some[float64](defaultDeliveries)
 	}
-	return q, d
+	return q, d, f
 }
 
 func (q *queueFigures) scanFigure(key []byte, s *jsonscan.Scanner) {

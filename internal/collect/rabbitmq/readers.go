@@ -52,7 +52,7 @@ func (s *source) sampleStreams(from *survey) (samples []model.Sample) {
 			}
 			sample := &samples[place]
 			r.addTo(sample, from.followed)
-			if room, known := s.streams[q.name].room(&d.features, q.segments).Get(); known {
+			if room, known := s.streams[q.name].room(d.features, q.segments).Get(); known {
 				keepNearest(sample, model.Limit{Kind: model.LimitRetentionBytes, Measure: model.ByMessages, Max: room, Used: model.Some(r.backlog())})
 			}
 			if whole != "" {

@@ -195,14 +195,18 @@ func (s *source) renewCatalog(ctx context.Context, now time.Time, defined *defin
 			return
 		}
 	}
+	if m.overview.statsOff {
+		s.catalog.hasConsumers = false
+	} else if s.failedToRead("prefetch limits", m.readConsumers(ctx, in, defined)) {
+		for _, d := range defined.list {
+			d.consumers = cmp.Or(s.catalog.queues.of(d.name), undefined).consumers
+		}
+	} else {
+		s.catalog.hasConsumers = true
+	}
 	s.catalog.routes, s.catalog.rolesDue = defined.trace(topology), true
 	s.catalog.queues, s.catalog.superStreams = defined, topology.superStreams()
-	if m.overview.statsOff {
-		s.catalog.consumers = nil
-	} else if consumers, err := m.readConsumers(ctx, in); !s.failedToRead("prefetch limits", err) {
-		s.catalog.consumers = consumers
-	}
-	for queue, w := range s.watches {
-		s.catalog.describe(queue, w)
+	for _, w := range s.watches {
+		s.catalog.describe(w)
 	}
 }

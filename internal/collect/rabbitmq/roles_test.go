@@ -26,7 +26,7 @@ func TestTopicPatterns(t *testing.T) {
 }
 
 func deadLetters(exchange string, key ...string) *definition {
-	d := &definition{features: features{deadLetterExchange: model.Some(exchange)}}
+	d := &definition{features: &features{deadLetterExchange: model.Some(exchange)}}
 	if len(key) > 0 {
 		d.deadLetterKey = model.Some(key[0])
 	}
@@ -60,7 +60,7 @@ func TestRolesFollowDeadLetterRoutes(t *testing.T) {
 	exchanges.bind("tasks", "topic", "#", destination{name: "tasks"})
 	exchanges.bind("spare", "fanout", "", destination{name: "leftovers"})
 	exchanges[name{"/", "unbound"}] = &exchange{kind: "direct", alternate: "spare"}
-	plain := func() *definition { return &definition{policyKnown: true} }
+	plain := func() *definition { return &definition{features: &features{}, policyKnown: true} }
 	consumed := usage{consumed: true}
 
 	all, want := newDefinitions(0), map[string]string{}
@@ -74,7 +74,7 @@ func TestRolesFollowDeadLetterRoutes(t *testing.T) {
 		"orders":      {deadLetters("dlx", "orders"), consumed, model.Work, model.SetAside, nil},
 		"orders.last": {plain(), consumed, model.DeadLetter, model.Destroyed, []string{"orders"}},
 		"audit.all":   {plain(), usage{published: true}, model.DeadLetter, model.Destroyed, []string{"orders"}},
-		"bystander":   {&definition{}, usage{}, model.Work, model.FateUnknown, nil},
+		"bystander":   {undefined, usage{}, model.Work, model.FateUnknown, nil},
 		// A retry loop whose consumers have never been seen, and whose work queue has a TTL of its own.
 		"mail":   {expiring(hour, deadLetters("retry")), usage{}, model.Work, model.Forwarded, []string{"mail.2"}},
 		"mail.2": {expiring(halfMinute, deadLetters("main")), usage{}, model.Delay, model.Forwarded, []string{"mail"}},
@@ -99,7 +99,7 @@ func TestRolesFollowDeadLetterRoutes(t *testing.T) {
 		"leftovers": {plain(), usage{}, model.DeadLetter, model.Destroyed, []string{"diverted"}},
 	} {
 		c.definition.use, want[queue] = c.use, fmt.Sprint(c.role, c.fate, c.fedBy)
-		all.add(name{"/", queue}, *c.definition)
+		all.add(name{"/", queue}, *c.definition, *c.definition.features)
 	}
 	all.assignRoles(all.trace(exchanges))
 	for queue, d := range all.byName {
@@ -111,9 +111,9 @@ func TestRolesFollowDeadLetterRoutes(t *testing.T) {
 
 func TestASharedDeadLetterQueueNamesItsFirstFeeders(t *testing.T) {
 	all := newDefinitions(0)
-	all.add(name{"/", "dead"}, definition{})
+	all.add(name{"/", "dead"}, definition{}, features{})
 	for i := range 10000 {
-		all.add(name{"/", fmt.Sprintf("q%04d", 9999-i)}, *deadLetters("", "dead"))
+		all.add(name{"/", fmt.Sprintf("q%04d", 9999-i)}, definition{}, *deadLetters("", "dead").features)
 	}
 	dead := all.list[0]
 	if all.trace(nil); len(dead.fedBy) != maxFedBy || dead.fedBy[0] != "q0000" || !slices.IsSorted(dead.fedBy) {

@@ -168,7 +168,7 @@ func (r *roster) messages() (total float64) {
 
 func (m *management) readQueue(ctx context.Context, queue name) (q queueFigures, err error) {
 	err = m.get(ctx, queue.path(), nameColumns+figureColumns, func(s *jsonscan.Scanner) error {
-		q, _ = m.scanQueue(s)
+		q, _, _ = m.scanQueue(s)
 		return nil
 	})
 	q.name = queue

@@ -1,6 +1,7 @@
 package rabbitmq
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,12 +24,11 @@ const (
 
 // watch is what is remembered of a queue between polls.
 type watch struct {
-	id       model.QueueID
+	name     name
 	wanted   bool
 	listedAt time.Time
-	// definition and consumers are its part of the catalog, and nil or unknown while that lacks it.
+	// definition is nil while the catalog lacks it.
 	definition *definition
-	consumers  model.Maybe[consumption]
 	timers
 	use usage
 	// counted are its counters as of countedAt.
@@ -44,7 +44,7 @@ type watch struct {
 }
 
 // undefined stands in for the definition of a queue that the catalog does not have yet.
-var undefined = &definition{}
+var undefined = &definition{features: &features{}}
 
 // followQueues brings the watches, and the roles that depend on them, up to a survey.
 func (s *source) followQueues(now time.Time, from *survey) {
@@ -54,7 +54,7 @@ func (s *source) followQueues(now time.Time, from *survey) {
 		if w.listedAt = now; !q.ready.Known || q.down {
 			continue
 		}
-		w.follow(now, q, w.consumers.Value)
+		w.follow(now, q, cmp.Or(w.definition, undefined).consumers.Value)
 		if d := w.definition; d != nil && d.use != w.use {
 			d.use, s.catalog.rolesDue = w.use, s.catalog.rolesDue || len(s.catalog.routes) > 0
 		}
@@ -80,7 +80,7 @@ func (s *source) sampleQueues(now time.Time, from *survey, counted bool) ([]mode
 			continue
 		}
 		replicas := s.cluster.replicas(q, d)
-		sample := model.Sample{ID: w.id, Unavailable: replicas.lostQuorum()}
+		sample := model.Sample{ID: s.env.ID(w.name.vhost, "", w.name.name), Unavailable: replicas.lostQuorum()}
 		if replicas.short() {
 			short++
 		}
@@ -111,7 +111,7 @@ func (s *source) lineUp(from *survey) {
 	for i := range from.queues {
 		if queue := from.queues[i].name; i == len(s.listed) {
 			s.listed = append(s.listed, s.watchOf(queue))
-		} else if id := &s.listed[i].id; id.Queue != queue.name || id.VHost != queue.vhost {
+		} else if s.listed[i].name != queue {
 			s.listed[i] = s.watchOf(queue)
 		}
 	}
@@ -120,10 +120,9 @@ func (s *source) lineUp(from *survey) {
 func (s *source) watchOf(queue name) *watch {
 	w := s.watches[queue]
 	if w == nil {
-		w = &watch{id: s.env.ID(queue.vhost, "", queue.name)}
-		w.wanted = s.env.Filter.Wants(w.id) && !strings.HasPrefix(queue.name, canary.Prefix)
+		w = &watch{name: queue, wanted: s.env.Filter.Wants(s.env.ID(queue.vhost, "", queue.name)) && !strings.HasPrefix(queue.name, canary.Prefix)}
 		s.watches[queue] = w
-		s.catalog.describe(queue, w)
+		s.catalog.describe(w)
 	}
 	return w
 }

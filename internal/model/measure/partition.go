@@ -1,7 +1,6 @@
 package measure
 
 import (
-	"slices"
 	"strconv"
 
 	"capmon/internal/model"
@@ -217,10 +216,8 @@ func (ps *partitions) provenWait(m *Measurement) (wait float64, less bool) {
 	return wait, less
 }
 
-func (ps *partitions) save(clock stored.Clock, room []stored.Partition) (kept []stored.Partition) {
-	if len(ps.each) > 0 {
-		kept = slices.Grow(room[:0], len(ps.each))
-	}
+func (ps *partitions) save(clock stored.Clock, room []stored.Partition) []stored.Partition {
+	kept := stored.Reuse(room, len(ps.each))
 	for i := range ps.each {
 		p := &ps.each[i]
 		r := ps.rhythm(i)

@@ -10,13 +10,13 @@ import (
 
 var estimatorCache = stored.NewCacher[estimators]()
 
-// Save returns all that has been seen of the queue, in wall time, and its partitions in the room given.
-func (q *Queue) Save(room []stored.Partition) stored.Measured {
+// Save returns all that has been seen of the queue, in wall time, in the room of an earlier result.
+func (q *Queue) Save(room *stored.Measured) stored.Measured {
 	at := stored.TimeOf(q.lastAt)
 	clock := stored.Clock(stored.Clock(at).Time(-q.tick.Now))
 	f, l, h := &q.Flow, &q.losses, &q.handling
 	kept := stored.Measured{
-		Began: clock, At: at, Interval: q.tick.Interval, History: make([]stored.Point, len(q.history.Points)),
+		Began: clock, At: at, Interval: q.tick.Interval, History: stored.Reuse(room.History, len(q.history.Points)),
 		Counters: stored.Counters{
 			Arrived: stored.Optional(f.Arrived), Completed: stored.Optional(f.Completed), Lost: stored.Optional(f.Lost),
 			Delivered: stored.Optional(f.Delivered), Redelivered: stored.Optional(f.Redelivered),
@@ -28,11 +28,11 @@ func (q *Queue) Save(room []stored.Partition) stored.Measured {
 		EmptyAt: clock.MaybeTime(q.emptyAt), AttendedAt: clock.Time(q.attendedAt), Consumed: q.consumed,
 		Progress:   saveProgress(clock, &q.Service.Rhythm),
 		Handling:   stored.Handling{Seconds: h.seconds, Messages: h.messages, Polls: h.weight, LastAge: h.lastAge, Overdue: h.late},
-		Partitions: q.partitions.save(clock, room),
-		Estimators: estimatorCache.Save(&q.estimators),
+		Partitions: q.partitions.save(clock, room.Partitions),
+		Estimators: estimatorCache.Save(&q.estimators, room.Estimators),
 	}
-	for i, p := range q.history.Points {
-		kept.History[i] = stored.Point{At: clock.Time(p.At), Backlog: p.Backlog, Arrived: p.Arrived, Served: p.Served}
+	for _, p := range q.history.Points {
+		kept.History = append(kept.History, stored.Point{At: clock.Time(p.At), Backlog: p.Backlog, Arrived: p.Arrived, Served: p.Served})
 	}
 	return kept
 }

@@ -45,7 +45,7 @@ func (p *Profile) Fill(past []model.PastPoint, now time.Time, backlogs bool, set
 	}
 	earlier.closeSlot()
 	p.adoptEpisodes(&earlier)
-	p.adoptRates(&earlier.rates, slotOf(now))
+	p.adoptRates(earlier.rates, slotOf(now))
 	if b := earlier.backlog; b != nil && now.Sub(last) <= Slot {
 		p.adoptBacklog(b)
 	}
@@ -67,12 +67,14 @@ func (p *Profile) adoptBacklog(earlier *Backlog) {
 	p.backlog = earlier
 }
 
-func (p *Profile) adoptRates(earlier *rates, now int) {
-	var merged rates
+// adoptRates takes over the room of the earlier rates. As garbage, it would leave holes among the queues' weeks for good.
+func (p *Profile) adoptRates(earlier rates, now int) {
+	merged := rates{days: earlier.days[:0]}
+	found := rates{earlier.first, append(make([]day, 0, keptDays+1), earlier.days...)}
 	for slot := (now/slotsPerDay - keptDays) * slotsPerDay; slot < now; slot++ {
 		rate, known := p.rates.at(slot)
 		if !known {
-			rate, known = earlier.at(slot)
+			rate, known = found.at(slot)
 		}
 		if known {
 			merged.put(slot, rate)

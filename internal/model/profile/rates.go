@@ -104,11 +104,24 @@ func (r *rates) endOn(last int) {
 	if len(r.days) > 0 && r.first < last && r.first+len(r.days) > last-keptDays {
 		first = max(r.first, last-keptDays)
 	}
-	days := make([]day, last-first+1)
+	var kept []day
 	if skip := first - r.first; skip >= 0 && skip < len(r.days) {
-		copy(days, r.days[skip:])
+		kept = r.days[skip:]
 	}
-	r.first, r.days = first, days
+	r.first, r.days = first, roomFor(last-first+1, r.days)
+	clear(r.days[copy(r.days, kept):])
+}
+
+// roomFor returns n days, in the room of those before if it can. Every queue begins its day in the same poll,
+// which would else hold all their weeks twice. So a queue that sees a second day gets room for all.
+func roomFor(n int, before []day) []day {
+	switch {
+	case n <= cap(before):
+		return before[:n]
+	case n == 1:
+		return make([]day, n)
+	}
+	return make([]day, n, keptDays+1)
 }
 
 func (r *rates) busy() bool {

@@ -11,10 +11,10 @@ import (
 
 const storedDaySize = 2 + slotsPerDay
 
-// Save returns what the state file keeps. It shares nothing with the profile.
-func (p *Profile) Save() stored.Profile {
+// Save returns what the state file keeps, in the room of an earlier result. It shares nothing with the profile.
+func (p *Profile) Save(room *stored.Profile) stored.Profile {
 	kept := stored.Profile{
-		FirstDay: p.rates.first, Days: slices.Grow([]byte(nil), len(p.rates.days)*storedDaySize),
+		FirstDay: p.rates.first, Days: stored.Reuse(room.Days, len(p.rates.days)*storedDaySize),
 		Slot: p.open.slot, Arrived: p.open.arrived, Seconds: p.open.seconds, WorkedAt: p.workedAt,
 		Lengthening: stored.Lengthening{At: p.longer.at, Was: uint16(p.longer.was), Work: uint16(p.longer.work), Days: p.longer.days},
 	}

@@ -1,6 +1,7 @@
 package stored
 
 import (
+	"bytes"
 	"fmt"
 	"hash/fnv"
 	"io"
@@ -43,13 +44,13 @@ func describe(w io.Writer, t reflect.Type) {
 	fmt.Fprint(w, ")")
 }
 
-// Save returns the cache of a value.
-func (c Cacher[T]) Save(value *T) Cache {
-	data, err := Marshal(value)
-	if err != nil {
+// Save returns the cache of a value, in the room of an earlier one.
+func (c Cacher[T]) Save(value *T, room Cache) Cache {
+	data := bytes.NewBuffer(room.Data[:0])
+	if encoding.MarshalToBuffer(value, data) != nil {
 		return Cache{}
 	}
-	return Cache{c.layout, data}
+	return Cache{c.layout, data.Bytes()}
 }
 
 // Load returns the value in a cache, if it fits.

@@ -5,6 +5,7 @@
 package stored
 
 import (
+	"slices"
 	"time"
 
 	"github.com/fxamacker/cbor/v2"
@@ -22,7 +23,7 @@ type Queue struct {
 }
 
 var (
-	encoding, _ = cbor.EncOptions{ShortestFloat: cbor.ShortestFloat16}.EncMode()
+	encoding, _ = cbor.EncOptions{ShortestFloat: cbor.ShortestFloat16}.UserBufferEncMode()
 	// A name is kept as the broker gave it, even if that is not UTF-8.
 	decoding, _ = cbor.DecOptions{NaN: cbor.NaNDecodeForbidden, UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: 1 << 20}.DecMode()
 )
@@ -32,6 +33,14 @@ func Marshal(value any) ([]byte, error) { return encoding.Marshal(value) }
 
 // Unmarshal decodes what Marshal wrote.
 func Unmarshal(data []byte, value any) error { return decoding.Unmarshal(data, value) }
+
+// Reuse returns an empty list with room for n, in that of an earlier one. For none it is nil, and so left out.
+func Reuse[T any](earlier []T, n int) []T {
+	if n == 0 {
+		return nil
+	}
+	return slices.Grow(earlier[:0], n)
+}
 
 // Time is in Unix nanoseconds, and 0 for none.
 type Time int64

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"capmon/internal/model"
+	"capmon/internal/model/stored"
 	"capmon/internal/model/track"
 )
 
@@ -145,7 +146,7 @@ func TestSavingAndRestoringChangesNoAnswer(t *testing.T) {
 		for i, r := range readings {
 			a := tracker.Observe(at(r.second), &r.sample, &s.settings)
 			sameAssessment(t, r.second, a, s.assessments[i])
-			saved := throughBytes(t, tracker.Save(&a, nil))
+			saved := throughBytes(t, tracker.Save(&a, new(stored.Queue)))
 			tracker = &track.Tracker{}
 			if last, err := tracker.Restore(saved); err != nil || last.CatchUp != a.CatchUp || !last.At.Equal(a.At) {
 				t.Fatalf("restored catch-up %v at %v (%v), want %v at %v", last.CatchUp, last.At, err, a.CatchUp, a.At)

@@ -28,7 +28,7 @@ func upgradedAt(t *testing.T, w *world, second int) *story {
 	for i, r := range s.readings {
 		s.assessments = append(s.assessments, s.tracker.Observe(at(r.second), &s.readings[i].sample, &s.settings))
 		if r.second == second {
-			saved := throughBytes(t, s.tracker.Save(&s.assessments[i], nil))
+			saved := throughBytes(t, s.tracker.Save(&s.assessments[i], new(stored.Queue)))
 			saved.Measured.Estimators.Layout++
 			if _, err := s.tracker.Restore(saved); err != nil {
 				t.Fatal(err)
@@ -65,7 +65,7 @@ func TestEstimatorsThatDoNotFitAreRebuiltFromTheHistory(t *testing.T) {
 
 func FuzzRestore(f *testing.F) {
 	s := outage().tell()
-	seed, _ := stored.Marshal(s.tracker.Save(s.at(2400), nil))
+	seed, _ := stored.Marshal(s.tracker.Save(s.at(2400), new(stored.Queue)))
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var saved stored.Queue

@@ -65,10 +65,12 @@ func (t *Tracker) Profile() *profile.Profile { return t.profile.Clone() }
 func (t *Tracker) History() []model.Point { return t.measure.Points() }
 
 // Save returns all that the tracker knows, with the main figures of its last assessment. It shares nothing with either.
-// Its partitions go into the room given, as they would be most of a save's garbage.
-func (t *Tracker) Save(last *model.Assessment, room []stored.Partition) stored.Queue {
-	measured := t.measure.Save(room)
-	return stored.Queue{Last: stored.AssessmentOf(last), Measured: measured, Judged: t.judge.Save(measured.Began), Profile: t.profile.Save(), Mail: t.mail.Save()}
+// It uses the room of an earlier result, since a save of many queues would else leave as much garbage as they take.
+func (t *Tracker) Save(last *model.Assessment, room *stored.Queue) stored.Queue {
+	measured := t.measure.Save(&room.Measured)
+	return stored.Queue{
+		Last: stored.AssessmentOf(last), Measured: measured, Judged: t.judge.Save(measured.Began), Profile: t.profile.Save(&room.Profile), Mail: t.mail.Save(),
+	}
 }
 
 // Restore takes up what was saved. The assessment that it returns has the figures that alerts need until the next sample.
