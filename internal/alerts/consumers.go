@@ -17,8 +17,8 @@ var scalingDoesNotHelp = &Invariant{
 }
 
 func checkScaling(q *queueCase) {
-	scaling, failed := q.Reasons.ScalingFailed.Get()
-	if !failed || !q.State.Behind() {
+	scaling := q.Reasons.ScalingFailed
+	if scaling == nil || !q.State.Behind() {
 		return
 	}
 	e := q.violated(0)

@@ -150,7 +150,7 @@ type Reasons struct {
 	// ConsumersFrom says how the consumers needed were arrived at.
 	ConsumersFrom ConsumersOrigin
 	// ScalingFailed is given while more consumers have not raised the service rate.
-	ScalingFailed Maybe[Scaling]
+	ScalingFailed *Scaling
 
 	// AgeIsLowerBound says that the oldest message is older than the history, or is being overtaken.
 	AgeIsLowerBound bool

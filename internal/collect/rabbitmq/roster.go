@@ -3,9 +3,8 @@ package rabbitmq
 import (
 	"cmp"
 	"context"
+	"hash/maphash"
 	"net/url"
-	"slices"
-	"sync"
 	"time"
 
 	"capmon/internal/collect/rabbitmq/jsonscan"
@@ -28,9 +27,9 @@ const (
 // busy queues one by one, for as long as the cluster's totals show that the others stand still.
 // The broker renews the totals and each queue's figures together, so they add up to the message.
 type roster struct {
-	queues []queueFigures
-	// movedAt has a place for each. It is zero for one that is idle.
-	movedAt  []time.Time
+	// queues is the last survey, and busy has places in it. Both are nil if too many are busy.
+	queues   []queueFigures
+	busy     []int
 	listedAt time.Time
 	// took is how long the list took, which asking one by one must beat.
 	took time.Duration
@@ -57,7 +56,7 @@ func (s *source) readQueues(ctx context.Context, now time.Time, define bool) ([]
 	m, r := s.management, &s.roster
 	present := objects{m.overview.queues, m.overview.consumers, len(s.cluster.running())}
 	if !define && present == r.objects && r.sparesList(ctx, now, m) {
-		return slices.Clone(r.queues), nil, nil
+		return r.queues, nil, nil
 	}
 	began := time.Now()
 	queues, defined, err := m.listQueues(ctx, s.exchanges.visible, len(s.watches), define)
@@ -65,58 +64,64 @@ func (s *source) readQueues(ctx context.Context, now time.Time, define bool) ([]
 		*r = roster{}
 		return queues, defined, err
 	}
-	r.took = time.Since(began)
-	r.take(now, queues, present)
+	if r.listedAt.IsZero() || present != r.objects {
+		r.changedAt = now
+	}
+	r.queues, r.took, r.listedAt, r.objects = nil, time.Since(began), now, present
 	return queues, defined, nil
 }
 
-// take notes a list of all queues.
-func (r *roster) take(now time.Time, queues []queueFigures, present objects) {
-	movedAt, placeOf := make([]time.Time, len(queues)), sync.OnceValue(r.places)
-	for i := range queues {
-		q, was, known := &queues[i], i, true
-		if i >= len(r.queues) || r.queues[i].name != q.name {
-			was, known = placeOf()[q.name]
-		}
-		if known && r.queues[was] != *q {
-			movedAt[i] = now
-		} else if known && now.Sub(r.movedAt[was]) < idleAfter {
-			movedAt[i] = r.movedAt[was]
+// follow finds the queues of a survey that are busy. Each has its watch in the same place.
+func (r *roster) follow(now time.Time, queues []queueFigures, watches []*watch) {
+	r.queues, r.busy = nil, nil
+	if r.listedAt.IsZero() {
+		return
+	}
+	var busy []int
+	for i, w := range watches {
+		q := &queues[i]
+		if moves := w.movement.follow(now, q); moves || q.down || !q.ready.Known || q.backlog() > 0 && q.consumers.Value > 0 {
+			busy = append(busy, i)
 		}
 	}
-	if len(r.queues) == 0 || present != r.objects {
-		r.changedAt = now
+	if len(busy)*rowsPerRequest <= len(queues) {
+		r.queues, r.busy = queues, busy
 	}
-	r.queues, r.movedAt, r.listedAt, r.objects = append(r.queues[:0], queues...), movedAt, now, present
 }
 
-func (r *roster) places() map[name]int {
-	places := make(map[name]int, len(r.queues))
-	for i := range r.queues {
-		places[r.queues[i].name] = i
+// movement is when a queue's figures last changed, in Unix seconds.
+type movement struct {
+	digest uint64
+	at     int64
+}
+
+var seed = maphash.MakeSeed()
+
+// follow reports whether they have changed of late.
+func (m *movement) follow(now time.Time, q *queueFigures) bool {
+	digest := maphash.Comparable(seed, *q)
+	if m.digest != 0 && digest != m.digest {
+		m.at = now.Unix()
 	}
-	return places
+	m.digest = digest
+	return now.Sub(time.Unix(m.at, 0)) < idleAfter
 }
 
 // sparesList renews the busy queues, and reports whether the others can go unread.
 func (r *roster) sparesList(ctx context.Context, now time.Time, m *management) bool {
 	// Polls are not punctual, and the one that is a little early for a list is the one to make it.
 	const early = 2 * time.Second
-	if r.listedAt.Sub(r.changedAt) < listLag || now.Sub(r.listedAt) > relistAfter-early || now.Before(r.restsUntil) {
-		return false
-	}
-	busy := r.busy()
-	if len(busy)*rowsPerRequest > len(r.queues) {
+	if r.queues == nil || r.listedAt.Sub(r.changedAt) < listLag || now.Sub(r.listedAt) > relistAfter-early || now.Before(r.restsUntil) {
 		return false
 	}
 	// The list may yet be needed, and must have time left.
 	ctx, cancel := share(ctx, 3)
 	defer cancel()
 	total := m.overview.messages
-	agrees, err := r.renew(ctx, now, m, busy)
+	agrees, err := r.renew(ctx, now, m)
 	// If the total has changed meanwhile, the broker renewed its statistics between two of the requests.
 	if err == nil && !agrees && m.readOverview(ctx) == nil && m.overview.messages != total {
-		agrees, _ = r.renew(ctx, now, m, busy) // After an error the list is read.
+		agrees, _ = r.renew(ctx, now, m) // After an error the list is read.
 	}
 	if agrees {
 		r.doubtedAt = time.Time{}
@@ -126,29 +131,16 @@ func (r *roster) sparesList(ctx context.Context, now time.Time, m *management) b
 	return agrees
 }
 
-// busy returns the places of the queues that are.
-func (r *roster) busy() (busy []int) {
-	for i := range r.queues {
-		q := &r.queues[i]
-		if !r.movedAt[i].IsZero() || q.down || !q.ready.Known || q.backlog() > 0 && q.consumers.Value > 0 {
-			busy = append(busy, i)
-		}
-	}
-	return busy
-}
-
-// renew reads some queues, and reports whether all then add up to the cluster's total.
-func (r *roster) renew(ctx context.Context, now time.Time, m *management, places []int) (agrees bool, err error) {
+// renew reads the busy queues, and reports whether all then add up to the cluster's total.
+func (r *roster) renew(ctx context.Context, now time.Time, m *management) (agrees bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, r.took)
 	defer cancel()
-	for _, i := range places {
+	for _, i := range r.busy {
 		fresh, err := m.readQueue(ctx, r.queues[i].name)
 		if err != nil {
 			return false, err
 		}
-		if fresh != r.queues[i] {
-			r.queues[i], r.movedAt[i] = fresh, now
-		}
+		r.queues[i] = fresh
 	}
 	if gap := m.overview.messages.Value - r.messages(); gap != r.gap {
 		r.gap, r.gapSince = gap, now

@@ -74,6 +74,7 @@ func (s *source) Poll(ctx context.Context, now time.Time) (model.Reading, error)
 	reading := model.Reading{Incomplete: survey.whyIncomplete(), Broker: s.routing.observe(survey, counted)}
 	reading.Broker.Links = s.links
 	s.followQueues(now, survey)
+	s.roster.follow(now, survey.queues, s.listed)
 	s.askAboutHolders(ctx, now, survey)
 	reading.Queues, reading.Cluster = s.sampleQueues(now, survey, counted)
 	reading.Queues = append(reading.Queues, s.sampleStreams(survey)...)

@@ -41,6 +41,7 @@ type watch struct {
 	// messageSize is the mean at the last poll that told a size.
 	messageSize figure
 	stamps      stamps
+	movement    movement
 }
 
 // undefined stands in for the definition of a queue that the catalog does not have yet.
@@ -87,7 +88,7 @@ func (s *source) sampleQueues(now time.Time, from *survey, counted bool) ([]mode
 		if sample.Unavailable != "" {
 			leaderless++
 		}
-		if q.stream = q.stream || d.stream; q.stream {
+		if q.stream || d.stream {
 			continue
 		}
 		if w.readable(now, q, d, &sample) {

@@ -16,7 +16,7 @@ type capacity struct {
 	consumers int
 	// before is what fewer consumers managed earlier in this incident.
 	before        throughput
-	scalingFailed model.Maybe[model.Scaling]
+	scalingFailed *model.Scaling
 	// delivered and completed count those of about the last failureMemory seconds.
 	delivered, completed float64
 	// usual is what one consumer has been completing while the queue kept up.
@@ -102,7 +102,7 @@ func (q *Queue) learnCapacity(m *measure.Measurement, state model.State) {
 	c.learnFloor(m, state)
 	switch {
 	case state == model.KeepingUp:
-		c.before, c.scalingFailed = throughput{}, model.Maybe[model.Scaling]{}
+		c.before, c.scalingFailed = throughput{}, nil
 		if n := working(m); n > 0 {
 			c.usual += min(m.Elapsed/usualRateMemory, 0.5) * (m.Service.Rate/float64(n) - c.usual)
 		}
@@ -145,17 +145,17 @@ func (c *capacity) collapsed(m *measure.Measurement) bool {
 func (c *capacity) compareWithFewer(m *measure.Measurement) {
 	before, now := c.before, c.learned
 	if before.consumers == 0 || float64(now.consumers) <= (1+resizeShare)*float64(before.consumers) {
-		if !c.scalingFailed.Known || now.rate > (1+resizeShare)*before.rate {
-			c.before, c.scalingFailed = now, model.Maybe[model.Scaling]{}
+		if c.scalingFailed == nil || now.rate > (1+resizeShare)*before.rate {
+			c.before, c.scalingFailed = now, nil
 		}
 		return
 	}
 	enough := before.rate * (1 + helpShare*(float64(now.consumers)/float64(before.consumers)-1))
 	switch margin := 2 * m.Service.Stderr; {
 	case now.rate-margin > enough:
-		c.before, c.scalingFailed = now, model.Maybe[model.Scaling]{}
+		c.before, c.scalingFailed = now, nil
 	case now.rate+margin < enough:
-		c.scalingFailed = model.Some(model.Scaling{ConsumersBefore: before.consumers, ConsumersAfter: now.consumers, ServiceBefore: before.rate, ServiceAfter: now.rate})
+		c.scalingFailed = &model.Scaling{ConsumersBefore: before.consumers, ConsumersAfter: now.consumers, ServiceBefore: before.rate, ServiceAfter: now.rate}
 	}
 }
 

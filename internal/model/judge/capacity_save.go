@@ -11,7 +11,7 @@ func (c *capacity) save(clock stored.Clock) stored.Capacity {
 		Before:    c.before.save(),
 		Consumers: c.consumers, Delivered: c.delivered, Completed: c.completed, Usual: c.usual, Floor: c.floor.save(clock),
 	}
-	if s, scalingFailed := c.scalingFailed.Get(); scalingFailed {
+	if s := c.scalingFailed; s != nil {
 		kept.Futile = &[2]stored.Throughput{{Rate: s.ServiceBefore, Consumers: s.ConsumersBefore}, {Rate: s.ServiceAfter, Consumers: s.ConsumersAfter}}
 	}
 	return kept
@@ -24,7 +24,7 @@ func restoreCapacity(clock stored.Clock, kept *stored.Capacity) capacity {
 		consumers: kept.Consumers, delivered: kept.Delivered, completed: kept.Completed, usual: kept.Usual, floor: restoreFloor(clock, kept.Floor),
 	}
 	if f := kept.Futile; f != nil {
-		c.scalingFailed = model.Some(model.Scaling{ConsumersBefore: f[0].Consumers, ConsumersAfter: f[1].Consumers, ServiceBefore: f[0].Rate, ServiceAfter: f[1].Rate})
+		c.scalingFailed = &model.Scaling{ConsumersBefore: f[0].Consumers, ConsumersAfter: f[1].Consumers, ServiceBefore: f[0].Rate, ServiceAfter: f[1].Rate}
 	}
 	return c
 }

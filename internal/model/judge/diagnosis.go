@@ -33,7 +33,7 @@ func (q *Queue) diagnose(m *measure.Measurement, a *model.Assessment) model.Diag
 		return d
 	}
 	switch {
-	case q.capacity.scalingFailed.Known:
+	case q.capacity.scalingFailed != nil:
 		return model.Diagnosis{Cause: model.Bottleneck}
 	case q.capacity.collapsed(m):
 		return model.Diagnosis{Cause: model.ConsumersSlowed}

@@ -16,7 +16,7 @@ type Point struct{ At, Backlog, Arrived, Served float64 }
 const (
 	// mostPoints keeps points about a tenth of their age apart for a week, which dates a backlog that well.
 	// A queue that has none to date, as most have most of the time, does with calmPoints.
-	mostPoints, calmPoints = 96, 56
+	mostPoints, calmPoints = 96, 36
 	// calmPolls is how many of the last points may hold the arrival of a calm queue's oldest message.
 	calmPolls = 3
 	// Span is how long points are kept that no waiting message needs.
@@ -41,17 +41,27 @@ func (h *History) Add(p Point) {
 		return
 	}
 	most := mostPoints
-	if n <= calmPoints && (n == 0 || p.Backlog <= p.Arrived-h.Points[max(0, n-calmPolls)].Arrived) {
+	if n == 0 || p.Backlog <= p.Arrived-h.Points[max(0, n-calmPolls)].Arrived && (n <= calmPoints || !h.showsBacklog()) {
 		most = calmPoints
 	}
 	for len(h.Points) >= most {
 		spare := h.mostDispensable(p)
 		h.Points = slices.Delete(h.Points, spare, spare+1)
 	}
-	if len(h.Points) == cap(h.Points) {
+	if len(h.Points) == cap(h.Points) || cap(h.Points) > most {
 		h.Points = append(make([]Point, 0, min(2*len(h.Points)+2, most)), h.Points...)
 	}
 	h.Points = append(h.Points, p)
+}
+
+// showsBacklog reports whether messages waited from one point to the next, which they cease to as the points grow apart.
+func (h *History) showsBacklog() bool {
+	for i, p := range h.Points[1:] {
+		if p.Backlog > p.Arrived-h.Points[i].Arrived {
+			return true
+		}
+	}
+	return false
 }
 
 // mostDispensable returns the point whose loss does least harm, as seen from the newest.

@@ -54,14 +54,14 @@ func TestMoreConsumersThatDoNotHelpAreNotAddedTo(t *testing.T) {
 	sick := world{seconds: 1500, poll: 10, noise: 0.1, arrival: steady(100), capacity: steady(200).then(300, 60), edit: withConsumers(consumers)}
 	a := sick.tell().at(1200)
 	needs(t, a, 8, model.MoreDidNotHelp)
-	if scaling := a.Reasons.ScalingFailed.Value; scaling.ConsumersBefore != 4 || scaling.ConsumersAfter != 8 {
+	if scaling := a.Reasons.ScalingFailed; scaling == nil || scaling.ConsumersBefore != 4 || scaling.ConsumersAfter != 8 {
 		t.Errorf("the evidence is %+v, want 4 and 8 consumers", scaling)
 	}
 
 	sick.capacity = sick.capacity.then(900, 120)
 	for _, a := range sick.tell().assessments {
-		if a.Reasons.ScalingFailed.Known {
-			t.Fatalf("twice the service was taken for no help: %+v", a.Reasons.ScalingFailed.Value)
+		if a.Reasons.ScalingFailed != nil {
+			t.Fatalf("twice the service was taken for no help: %+v", a.Reasons.ScalingFailed)
 		}
 	}
 }

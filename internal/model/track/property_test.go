@@ -116,9 +116,9 @@ func undated(a model.Assessment) string {
 		}
 	}
 	expected, _ := a.ExpectedCatchUp()
-	onCourse := a.Routine.OnCourse()
-	a.Sample, a.Expected, a.Routine = model.Sample{}, nil, nil
-	return fmt.Sprintf("%+v %+v %v", a, expected, onCourse)
+	onCourse, scaling := a.Routine.OnCourse(), a.Reasons.ScalingFailed
+	a.Sample, a.Expected, a.Routine, a.Reasons.ScalingFailed = model.Sample{}, nil, nil, nil
+	return fmt.Sprintf("%+v %+v %v %+v", a, expected, onCourse, scaling)
 }
 
 func sameAssessment(t *testing.T, second int, got, want model.Assessment) {

@@ -224,7 +224,7 @@ func explainConsumers(q *monitor.Queue) api.Step {
 	case model.DeliveriesFail:
 		step.Note = held + ": most deliveries fail, and more consumers would only fail faster."
 	case model.MoreDidNotHelp:
-		s := r.ScalingFailed.Value
+		s := r.ScalingFailed
 		step.Note = fmt.Sprintf("%s: going from %d to %d consumers took service from %s to %s, so the limit is elsewhere.",
 			held, s.ConsumersBefore, s.ConsumersAfter, units.Rate(s.ServiceBefore), units.Rate(s.ServiceAfter))
 	case model.Capped:

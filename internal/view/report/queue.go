@@ -107,7 +107,7 @@ func reasons(q *monitor.Queue) api.Reasons {
 		PerConsumer: api.Figure(r.PerConsumer), ConsumersFrom: string(r.ConsumersFrom),
 		AgeIsLowerBound: r.AgeIsLowerBound, ParkedBy: string(r.ParkedBy), Held: cmp.Or(r.Held, q.Sample.Unread),
 	}
-	if s, ok := r.ScalingFailed.Get(); ok {
+	if s := r.ScalingFailed; s != nil {
 		out.ScalingFailed = &api.Scaling{
 			ConsumersBefore: s.ConsumersBefore, ConsumersAfter: s.ConsumersAfter,
 			ServiceBefore: api.Known(s.ServiceBefore), ServiceAfter: api.Known(s.ServiceAfter),
