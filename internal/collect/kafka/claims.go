@@ -30,7 +30,7 @@ type claimDecoder struct {
 
 func (d *claimDecoder) describe(found *kmsg.DescribeGroupsResponseGroup, g *group) description {
 	r := description{
-		group: found.Group, state: found.State, unsettled: found.State != "Stable" || found.ProtocolType != "consumer",
+		group: g, state: found.State, unsettled: found.State != "Stable" || found.ProtocolType != "consumer",
 		digest: model.Some(digestOf(found.Members)),
 	}
 	d.members, d.claims, d.numbers = d.members[:0], d.claims[:0], d.numbers[:0]

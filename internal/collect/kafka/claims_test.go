@@ -22,7 +22,7 @@ func TestOwnersFollowWhatChangesWhileTheMembersStay(t *testing.T) {
 	poll := func(step, want string, members ...kmsg.DescribeGroupsResponseGroupMember) {
 		t.Helper()
 		found := kmsg.DescribeGroupsResponseGroup{Group: g.name, State: "Stable", ProtocolType: "consumer", Members: members}
-		s.assign(g, new(claimDecoder).describe(&found, g), time.Now())
+		s.assign(new(claimDecoder).describe(&found, g), time.Now())
 		s.settleQueues(time.Now())
 		var owners []string
 		for i := 0; g.queues["orders"] != nil && i < len(g.queues["orders"].cursors); i++ {

@@ -214,10 +214,7 @@ func (c *cursor) account(before *cursor, p *partition, r *circumstances, moved *
 	step := c.position - before.position
 	switch {
 	case step > 0:
-		lost, skipped := int64(0), false
-		if deleted := p.start > before.position || before.place == overrun || c.place == overrun; deleted || r.empty || r.restarted {
-			lost, skipped = c.unread(before, p.start, r)
-		}
+		lost, skipped := c.unread(before, p.start, r)
 		moved.lost += float64(lost)
 		moved.completed += float64(step - lost)
 		moved.skipped = moved.skipped || skipped
@@ -278,6 +275,9 @@ func (c *cursor) firstWatched(p *partition, end int64, r *circumstances) int64 {
 // unread returns how many of the records that the cursor has just passed were not
 // read, and whether the commit leapt over them.
 func (c *cursor) unread(before *cursor, start int64, r *circumstances) (lost int64, skipped bool) {
+	if start <= before.position && before.place != overrun && c.place != overrun && !r.empty && !r.restarted {
+		return 0, false // nothing was deleted, and a commit can be reset only while the consumers are away
+	}
 	step, usual := c.position-before.position, float64(before.usual*r.polls)
 	deleted := min(step, max(0, start-before.position))
 	leap := float64(step-deleted) > leapFactor*usual

@@ -13,7 +13,8 @@ import (
 
 // description is a group's members, in the same terms for every kind of group.
 type description struct {
-	group   string
+	// group is nil if the broker describes one that was not asked about.
+	group   *group
 	members []member
 	// unsettled says that who reads what is not known, as during a classic rebalance.
 	unsettled bool
@@ -52,21 +53,22 @@ func (s *source) readMembers(ctx context.Context, b *broker, groups []*group, no
 		due := only(groups, func(g *group) bool { return g.kind == kind && !g.members.Known })
 		for batch := range slices.Chunk(due, groupsPerRequest) {
 			describe(ctx, b, batch, func(r description) {
-				if g := named(batch, r.group); g != nil {
-					s.assign(g, r, now)
+				if r.group != nil {
+					s.assign(r, now)
 				}
 			})
 		}
 	}
 	for _, g := range groups {
 		if g.members == model.Some(0) {
-			s.assign(g, description{}, now)
+			s.assign(description{group: g}, now)
 		}
 	}
 }
 
 // assign notes who reads each of a group's queues.
-func (s *source) assign(g *group, r description, now time.Time) {
+func (s *source) assign(r description, now time.Time) {
+	g := r.group
 	g.observe(r, now)
 	g.members, g.settled = model.Some(len(r.members)), !r.unsettled || len(r.members) == 0
 	switch {
@@ -146,7 +148,7 @@ func describeConsumers(ctx context.Context, b *broker, groups []*group, take fun
 		if g.ErrorCode != 0 {
 			continue
 		}
-		r := description{group: g.Group, state: g.State, epoch: g.Epoch}
+		r := description{group: named(groups, g.Group), state: g.State, epoch: g.Epoch}
 		for _, m := range g.Members {
 			claims := subscribed(m.SubscribedTopics)
 			for _, t := range m.Assignment.TopicPartitions {
@@ -168,7 +170,7 @@ func describeShare(ctx context.Context, b *broker, groups []*group, take func(de
 		if g.ErrorCode != 0 {
 			continue
 		}
-		r := description{group: g.GroupID, state: g.GroupState, epoch: g.GroupEpoch}
+		r := description{group: named(groups, g.GroupID), state: g.GroupState, epoch: g.GroupEpoch}
 		for _, m := range g.Members {
 			r.members = append(r.members, newMember(m.MemberID, m.ClientID, m.ClientHost, subscribed(m.SubscribedTopicNames)))
 		}
@@ -193,7 +195,7 @@ func describeStreams(ctx context.Context, b *broker, groups []*group, take func(
 				reads[sub.SubtopologyID] = append(reads[sub.SubtopologyID], t.Topic)
 			}
 		}
-		r := description{group: g.Group, state: g.State, epoch: g.Epoch, unsettled: g.State != "Stable"}
+		r := description{group: named(groups, g.Group), state: g.State, epoch: g.Epoch, unsettled: g.State != "Stable"}
 		for _, m := range g.Members {
 			var claims []claim
 			for _, tasks := range m.Assignment.ActiveTasks {

@@ -9,9 +9,8 @@ import (
 	"capmon/internal/model"
 )
 
-// listStreams returns the wanted streams of a survey, each of which then has an entry in s.streams.
+// listStreams returns the wanted streams of a survey that is lined up, each of which then has an entry in s.streams.
 func (s *source) listStreams(from *survey) (listed []*queueFigures) {
-	s.lineUp(from)
 	present := map[name]bool{}
 	for i := range from.queues {
 		q := &from.queues[i]

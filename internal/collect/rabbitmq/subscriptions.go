@@ -93,6 +93,7 @@ const maxOffsetReads = 100
 
 // readStreams brings the readers of the wanted streams up to date.
 func (s *source) readStreams(ctx context.Context, now time.Time, from *survey, renewing bool) {
+	s.lineUp(from)
 	listed, vhosts := s.listStreams(from), map[string]bool{}
 	for _, q := range listed {
 		vhosts[q.vhost] = true

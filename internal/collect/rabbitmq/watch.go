@@ -61,7 +61,6 @@ func (s *source) followQueues(now time.Time, from *survey) {
 		}
 	}
 	s.addMissing(now, from)
-	s.lineUp(from)
 	if s.catalog.rolesDue {
 		s.catalog.rolesDue = false
 		s.catalog.queues.assignRoles(s.catalog.routes)
@@ -149,7 +148,8 @@ func (s *source) addMissing(now time.Time, from *survey) {
 		for _, d := range s.catalog.queues.list {
 			affected := s.cluster.isDown(d.node) || slices.ContainsFunc(d.members, s.cluster.isDown)
 			if w := s.watchOf(d.name); affected && !w.listedAt.Equal(now) {
-				from.queues, w.listedAt = append(from.queues, queueFigures{name: d.name, down: len(d.members) == 0}), now
+				from.queues, s.listed = append(from.queues, queueFigures{name: d.name, down: len(d.members) == 0}), append(s.listed, w)
+				w.listedAt = now
 			}
 		}
 	}
@@ -158,7 +158,7 @@ func (s *source) addMissing(now time.Time, from *survey) {
 		switch {
 		case w.listedAt.Equal(now):
 		case lingers && now.Sub(w.listedAt) < leaderChange:
-			from.queues = append(from.queues, queueFigures{name: queue, stream: s.streams[queue] != nil})
+			from.queues, s.listed = append(from.queues, queueFigures{name: queue, stream: s.streams[queue] != nil}), append(s.listed, w)
 		case from.partial && now.Sub(w.listedAt) < forgetAfter:
 			// Its node may be the one that was not read, and its timers run on.
 		default:

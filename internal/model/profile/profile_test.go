@@ -185,3 +185,14 @@ func TestAProfileTakesAtMostFourKilobytes(t *testing.T) {
 		t.Errorf("a queue that has been idle for a month keeps %d days", len(idle.rates.days))
 	}
 }
+
+func TestMidnightTakesNoMemory(t *testing.T) {
+	p, day := watch(office, monday, on(3, 0)), 3
+	passMidnight := func() {
+		p.Record(on(day, 23.5), on(day+1, 0.5), 3600)
+		day++
+	}
+	if allocations := testing.AllocsPerRun(2*keptDays, passMidnight); allocations > 0 {
+		t.Errorf("it takes %v allocations, and every queue has it in the same poll", allocations)
+	}
+}
