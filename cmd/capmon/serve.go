@@ -57,7 +57,7 @@ func serveCommand(app *kingpin.Application) (*kingpin.CmdClause, action) {
 		}
 		if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
 			collector := daemon.NewCollector()
-			options.AfterPoll, options.AfterSave = collector.AfterPoll, collector.AfterSave
+			options.AfterReading, options.AfterPoll, options.AfterSave = collector.AfterReading, collector.AfterPoll, collector.AfterSave
 		}
 		return daemon.Run(ctx, options)
 	}

@@ -32,8 +32,8 @@ type Options struct {
 	// Record, if set, is the file that each poll is added to, and RecordMaxSize how many bytes are kept.
 	Record        string
 	RecordMaxSize int64
-	// AfterPoll, if set, is called when a poll has been worked in, and AfterSave when the state has been saved.
-	AfterPoll, AfterSave func()
+	// These, if set, are called when a source has been read, when that has been worked in, and when the state has been saved.
+	AfterReading, AfterPoll, AfterSave func()
 
 	Web *toolkit.FlagConfig
 	// Lifecycle lets a request start a reload.
@@ -64,7 +64,7 @@ func Run(ctx context.Context, options Options) error {
 	defer signal.Stop(hangups)
 
 	d := &daemon{Options: options, metrics: export.NewDaemon(options.Identity), reloads: make(chan chan<- error)}
-	d.schedule = monitor.Schedule{Engine: &d.engine, Log: d.Log, AfterPoll: d.AfterPoll}
+	d.schedule = monitor.Schedule{Engine: &d.engine, Log: d.Log, AfterReading: d.AfterReading, AfterPoll: d.AfterPoll}
 	if d.Record != "" {
 		recorder := recording.Start(d.Record, d.RecordMaxSize, d.Log)
 		defer recorder.Stop()

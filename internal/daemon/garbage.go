@@ -27,14 +27,26 @@ type Collector struct {
 	mu sync.Mutex
 	// polled and collected are the total of bytes allocated as of the last poll and the last collection.
 	polled, collected uint64
-	// before is the garbage of the poll before.
-	room, before uint64
+	// before is the garbage of the poll before, and read that of its reading.
+	room, before, read uint64
 }
 
 // NewCollector takes over the pacing of the process's garbage collector.
 func NewCollector() *Collector {
 	debug.SetGCPercent(pollPercent)
 	return new(Collector)
+}
+
+// AfterReading gives back what a large reading has used, if that is well over what the one before did, as when a source has
+// read its catalog too. The next snapshot would else come on top of it.
+func (c *Collector) AfterReading() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	read := heapBytes("/gc/heap/allocs:bytes") - c.polled
+	if c.before > largePoll && read > c.read+c.read/4 {
+		debug.FreeOSMemory()
+	}
+	c.read = read
 }
 
 // AfterPoll collects now, if there is no room for another poll like the last.
@@ -62,8 +74,11 @@ func (c *Collector) AfterPoll() {
 
 // AfterSave gives back the memory that a large save has used. It lies in small pieces, where a poll's arrays do not fit.
 func (c *Collector) AfterSave() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if heapBytes("/gc/heap/live:bytes")*leastPercent/100 > roomBytes {
 		debug.FreeOSMemory()
+		c.polled = heapBytes("/gc/heap/allocs:bytes")
 	}
 }
 

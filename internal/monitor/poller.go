@@ -74,6 +74,9 @@ func (p *poller) run(ctx context.Context) {
 			return // being stopped is not the source's failure
 		}
 		p.addPasts(ctx, job, &poll)
+		if p.schedule.AfterReading != nil {
+			p.schedule.AfterReading()
+		}
 		poll = p.observe(job, poll)
 		p.health.note(poll)
 		if failures++; poll.Err == nil {

@@ -32,8 +32,8 @@ type Schedule struct {
 	Log    *zap.Logger
 	// Record, if set, is given each poll that the engine is, from that source's goroutine.
 	Record func(*Spec, Poll)
-	// AfterPoll, if set, is called from there when the poll has been worked in and let go of.
-	AfterPoll func()
+	// These, if set, are called from there before the poll is worked in, and when it has been and is let go of.
+	AfterReading, AfterPoll func()
 
 	pollers map[string]*poller
 }

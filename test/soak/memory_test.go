@@ -108,6 +108,7 @@ func (d *simulatedDaemon) poll() {
 		reading.Queues[i].Past = d.past
 	}
 	d.past = nil
+	d.collector.AfterReading()
 	d.engine.Observe(d.job.Name, monitor.Poll{At: d.now, Reading: reading})
 }
 

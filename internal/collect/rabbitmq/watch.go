@@ -26,11 +26,11 @@ const (
 type watch struct {
 	name     name
 	wanted   bool
+	use      usage
 	listedAt time.Time
 	// definition is nil while the catalog lacks it.
 	definition *definition
 	timers
-	use usage
 	// counted are its counters as of countedAt.
 	counted   counters
 	countedAt time.Time

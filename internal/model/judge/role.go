@@ -25,7 +25,8 @@ type role struct {
 	from model.RoleOrigin
 	// attendedSince is when its present consumers came.
 	attendedSince model.Maybe[float64]
-	delay         learnedDelay
+	// delay is nil unless it has been a delay queue.
+	delay *learnedDelay
 }
 
 // Appeared tells a queue that has seen nothing yet that it did not exist at the poll before.
@@ -56,6 +57,9 @@ func (q *Queue) purpose(m *measure.Measurement, past *profile.Profile) model.Pur
 	}
 	r.last, r.from = p.Role, p.From
 	if p.Role == model.Delay {
+		if r.delay == nil {
+			r.delay = new(learnedDelay)
+		}
 		p.Delay, p.DelayFrom = r.delay.intended(m, p.Convention)
 	}
 	return p
@@ -159,22 +163,25 @@ func (q *Queue) park(m *measure.Measurement, a *model.Assessment) model.ParkReas
 }
 
 func (r *role) save(clock stored.Clock) stored.Role {
-	d := &r.delay
-	return stored.Role{
-		Name: r.last.String(), From: string(r.from), Appeared: r.appeared, Held: r.held, AttendedSince: clock.MaybeTime(r.attendedSince),
-		Delay: stored.Optional(d.seconds), Longest: stored.Optional(d.longest), RenewAt: clock.Time(d.renewAt),
-		Settled: d.settled, LastAge: stored.Optional(d.lastAge),
+	kept := stored.Role{Name: r.last.String(), From: string(r.from), Appeared: r.appeared, Held: r.held, AttendedSince: clock.MaybeTime(r.attendedSince)}
+	if d := r.delay; d != nil {
+		kept.Delay, kept.Longest, kept.LastAge = stored.Optional(d.seconds), stored.Optional(d.longest), stored.Optional(d.lastAge)
+		kept.RenewAt, kept.Settled = clock.Time(d.renewAt), d.settled
 	}
+	return kept
 }
 
 func restoreRole(clock stored.Clock, kept *stored.Role, worked bool) role {
 	last, _ := model.ParseRole(kept.Name)
-	return role{
+	r := role{
 		last: last, from: model.RoleOrigin(kept.From), appeared: kept.Appeared, held: kept.Held, worked: worked,
 		attendedSince: clock.MaybeSeconds(kept.AttendedSince),
-		delay: learnedDelay{
+	}
+	if kept.Delay != nil || kept.LastAge != nil {
+		r.delay = &learnedDelay{
 			seconds: stored.Maybe(kept.Delay), longest: stored.Maybe(kept.Longest), renewAt: clock.Seconds(kept.RenewAt),
 			settled: kept.Settled, lastAge: stored.Maybe(kept.LastAge),
-		},
+		}
 	}
+	return r
 }

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"strconv"
 
 	"capmon/internal/model"
@@ -36,9 +37,21 @@ type partition struct {
 
 const arrivalMemory = 5 * 60
 
+// noPartitions is only read.
+var noPartitions partitions
+
+func (q *Queue) partitions() *partitions { return cmp.Or(q.parts, &noPartitions) }
+
 func (q *Queue) recordPartitions(m *Measurement) {
 	q.recordEvents(m)
-	ps := &q.partitions
+	if len(m.Partitions) == 0 {
+		q.parts, q.Assignments = nil, nil
+		return
+	}
+	if q.parts == nil {
+		q.parts = &partitions{polledAt: m.Now}
+	}
+	ps := q.parts
 	ps.align(m)
 	if ps.strained(m) {
 		q.Assignments.record(m, ps)
@@ -228,8 +241,11 @@ func (ps *partitions) save(clock stored.Clock, room []stored.Partition) []stored
 	return kept
 }
 
-func restorePartitions(kept *stored.Measured) partitions {
-	ps, at := partitions{each: make([]partition, len(kept.Partitions))}, kept.Began.Seconds(kept.At)
+func restorePartitions(kept *stored.Measured) *partitions {
+	if len(kept.Partitions) == 0 {
+		return nil
+	}
+	ps, at := &partitions{each: make([]partition, len(kept.Partitions))}, kept.Began.Seconds(kept.At)
 	for i, p := range kept.Partitions {
 		ps.each[i] = partition{arrived: p.Arrived, backlog: p.Backlog, recent: float32(p.RecentArrivals)}
 		ps.setRhythm(i, new(restoreProgress(kept, &p.Progress)), at)

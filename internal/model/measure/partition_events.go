@@ -28,10 +28,13 @@ const (
 )
 
 func (q *Queue) recordEvents(m *Measurement) {
-	e, log := &q.Events, m.Log
-	if log == nil {
+	if m.Log == nil {
 		return
 	}
+	if q.Events == nil {
+		q.Events = new(events)
+	}
+	e, log := q.Events, m.Log
 	// The first sample's counts are of times unknown.
 	continues := len(q.history.Points) > 1
 	if continues && log.Rewinds > e.Rewinds {

@@ -41,7 +41,7 @@ func (q *Queue) measurePartitions(m *Measurement) {
 	if m.Backlog == 0 && q.Assignments == nil {
 		return
 	}
-	ps, s := &q.partitions, &m.Spread
+	ps, s := q.partitions(), &m.Spread
 	var backlog, largest, recent float64
 	occupied, stuckOwners := ps.occupiedOwners(m), map[string]bool(nil)
 	for i := range ps.each {

@@ -30,7 +30,8 @@ type Queue struct {
 	attendedAt float64
 	consumed   bool
 	handling   handling
-	partitions partitions
+	// parts is nil for a queue without partitions.
+	parts *partitions
 }
 
 // estimators are the part of a queue's memory that a few minutes of polls renew. Their exported fields are saved
@@ -41,7 +42,7 @@ type estimators struct {
 	Depth            *depth
 	Assignments      assignments
 	Holders          holders
-	Events           events
+	Events           *events
 }
 
 // Feedback is what the verdict on one poll means for measuring the next.
@@ -122,7 +123,7 @@ func (q *Queue) count(m *Measurement, told Feedback) {
 
 func (q *Queue) measureRates(m *Measurement) {
 	m.arrival, m.service = &q.Arrival, q.Service
-	m.Period = max(q.Service.Rhythm.Period(), q.partitions.period())
+	m.Period = max(q.Service.Rhythm.Period(), q.partitions().period())
 	if m.Counted {
 		q.Depth = nil
 		m.Loss = q.losses.rate(m.Tick)

@@ -28,7 +28,7 @@ func (q *Queue) Save(room *stored.Measured) stored.Measured {
 		EmptyAt: clock.MaybeTime(q.emptyAt), AttendedAt: clock.Time(q.attendedAt), Consumed: q.consumed,
 		Progress:   saveProgress(clock, &q.Service.Rhythm),
 		Handling:   stored.Handling{Seconds: h.seconds, Messages: h.messages, Polls: h.weight, LastAge: h.lastAge, Overdue: h.late},
-		Partitions: q.partitions.save(clock, room.Partitions),
+		Partitions: q.partitions().save(clock, room.Partitions),
 		Estimators: estimatorCache.Save(&q.estimators, room.Estimators),
 	}
 	for _, p := range q.history.Points {
@@ -52,8 +52,8 @@ func Restore(kept *stored.Measured) (Queue, error) {
 		peak:      peak{rate: kept.Peak.Rate, at: clock.Seconds(kept.Peak.At), duration: kept.Peak.Seconds},
 		countedAt: clock.MaybeSeconds(kept.CountedAt), uncountedAt: clock.Seconds(kept.UncountedAt),
 		emptyAt: clock.MaybeSeconds(kept.EmptyAt), attendedAt: clock.Seconds(kept.AttendedAt), consumed: kept.Consumed,
-		handling:   handling{seconds: h.Seconds, messages: h.Messages, weight: h.Polls, lastAge: h.LastAge, late: h.Overdue},
-		partitions: restorePartitions(kept),
+		handling: handling{seconds: h.Seconds, messages: h.Messages, weight: h.Polls, lastAge: h.LastAge, late: h.Overdue},
+		parts:    restorePartitions(kept),
 	}
 	q.history.Points = make([]series.Point, len(kept.History))
 	for i, p := range kept.History {

@@ -60,7 +60,7 @@ func (q *Queue) awaitsCommit(m *Measurement, wait float64) bool {
 		return false
 	}
 	sparse := m.Arrival.Rate*firstCommitPatience < leastForRhythm && m.Silence() > wait/2
-	return sparse || !q.Service.Rhythm.Established() || !q.partitions.established()
+	return sparse || !q.Service.Rhythm.Established() || !q.partitions().established()
 }
 
 // allowance returns how much of a wait is explained by how rarely progress shows.
@@ -73,7 +73,7 @@ func (q *Queue) allowance(m *Measurement, behind bool) float64 {
 	if m.Committed {
 		allowance = max(allowance, m.Interval) // commits that are quicker than polls show no pauses
 	}
-	return max(allowance, q.partitions.period())
+	return max(allowance, q.partitions().period())
 }
 
 // byTotals dates a message by when as many had arrived as have left before it.
@@ -85,7 +85,7 @@ func (byTotals) age(q *Queue, m *Measurement) (model.Maybe[float64], bool) {
 }
 
 func (byTotals) firstWait(q *Queue, m *Measurement) (wait float64, known bool) {
-	if proven, less := q.partitions.provenWait(m); less {
+	if proven, less := q.partitions().provenWait(m); less {
 		return proven, true
 	}
 	if m.OldestAge.Known && m.Waiting == m.Backlog {
@@ -105,7 +105,7 @@ func (byTotals) firstWait(q *Queue, m *Measurement) (wait float64, known bool) {
 	if m.OldestAge.Known {
 		wait = min(wait, m.Age.Value)
 	}
-	return max(wait, q.partitions.longestSilence()), seen || known
+	return max(wait, q.partitions().longestSilence()), seen || known
 }
 
 // arrivalOfLast returns when the first of the last n messages arrived.

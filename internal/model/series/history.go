@@ -16,7 +16,7 @@ type Point struct{ At, Backlog, Arrived, Served float64 }
 const (
 	// mostPoints keeps points about a tenth of their age apart for a week, which dates a backlog that well.
 	// A queue that has none to date, as most have most of the time, does with calmPoints.
-	mostPoints, calmPoints = 96, 36
+	mostPoints, calmPoints = 96, 32
 	// calmPolls is how many of the last points may hold the arrival of a calm queue's oldest message.
 	calmPolls = 3
 	// Span is how long points are kept that no waiting message needs.

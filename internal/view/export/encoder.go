@@ -70,9 +70,11 @@ func (e *encoder) begin(m *metric.Metric) { e.metric, e.introduced = m, false }
 
 func (e *encoder) nameQueues(snapshot *monitor.Snapshot) {
 	const usualSize = 96
+	var queues int
 	for _, source := range snapshot.Sources {
-		e.names = slices.Grow(e.names, usualSize*len(source.Queues))
+		queues += len(source.Queues)
 	}
+	e.names, e.index = slices.Grow(e.names, usualSize*queues), slices.Grow(e.index, queues)
 	for q := range snapshot.Queues() {
 		e.names = appendID(e.names, q.Sample.ID, q.Settings.Labels)
 		e.index = append(e.index, indexed{len(e.names), traitsOf(q)})
