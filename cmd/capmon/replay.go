@@ -8,17 +8,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
-	"go.uber.org/zap"
 
 	"capmon/internal/collect"
 	"capmon/internal/config"
 	"capmon/internal/model"
-	"capmon/internal/monitor"
 	"capmon/internal/recording"
 	"capmon/internal/replay"
 	"capmon/internal/text/spelling"
@@ -57,7 +54,7 @@ func (f *replayFlags) run(ctx context.Context, stdout, stderr io.Writer) error {
 			return err
 		}
 	}
-	r := &replay.Replay{Spec: specsOf(c), PageFor: pageFor}
+	r := &replay.Replay{Spec: replay.SpecsOf(c), PageFor: pageFor}
 	if f.output == "csv" {
 		r.Rows = queuecsv.NewWriter(stdout, queuecsv.Replay)
 	}
@@ -80,60 +77,26 @@ func (f *replayFlags) run(ctx context.Context, stdout, stderr io.Writer) error {
 	return report.WriteTable(stdout)
 }
 
-// specsOf gives each source the settings that the daemon would, even if the config lacks it.
-func specsOf(c *config.Config) func(recording.Source) monitor.Spec {
-	jobs := c.Jobs(collect.Shard{})
-	return func(source recording.Source) monitor.Spec {
-		i := slices.IndexFunc(jobs, func(job monitor.Job) bool { return job.Name == source.Name })
-		if i < 0 {
-			return source.Spec(c.Settings(config.Unlisted(source.Name, source.System)))
-		}
-		spec := source.Spec(jobs[i].Settings)
-		spec.System, spec.Filter = jobs[i].System, jobs[i].Filter
-		return spec
-	}
-}
-
 func (f *replayFlags) readFile(ctx context.Context, c *config.Config, r *replay.Replay, stderr io.Writer) error {
 	file, err := os.Open(f.file)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	source := f.source
-	if source == "" && len(c.Sources) == 1 {
-		source = c.Sources[0].Name
-	}
 	progress := replay.NewProgress(file, stderr)
 	defer progress.Clear()
-	if progress.BeginsWith(recording.Magic) {
-		return f.readRecording(ctx, progress, r, stderr)
-	}
-	f.trace.Queue = strings.TrimSuffix(filepath.Base(f.file), filepath.Ext(f.file))
-	f.trace.Warn = func(warning string) {
+	warn := func(warning string) {
 		progress.Clear()
 		fmt.Fprintf(stderr, "capmon: %s: %s\n", f.file, warning)
 	}
-	err = trace.Read(progress, *f.trace, func(row *trace.Row) error {
-		row.Sample.ID.Source = cmp.Or(row.Sample.ID.Source, source)
-		return cmp.Or(r.Row(row.At, &row.Sample), ctx.Err())
-	})
-	if err != nil {
-		return fmt.Errorf("%s: %w", f.file, err)
-	}
-	return nil
-}
-
-func (f *replayFlags) readRecording(ctx context.Context, progress *replay.Progress, r *replay.Replay, stderr io.Writer) error {
-	damaged, err := recording.Read(progress, func(entry *recording.Entry) error {
-		if entry.Mark != "" || f.source != "" && f.source != entry.Source.Name {
-			return nil
+	if progress.BeginsWith(recording.Magic) {
+		err = r.ReadRecording(ctx, progress, f.source, warn)
+	} else {
+		if f.source == "" && len(c.Sources) == 1 {
+			f.source = c.Sources[0].Name
 		}
-		return cmp.Or(r.Poll(entry.Source, &entry.Poll), ctx.Err())
-	})
-	if damaged > 0 {
-		progress.Clear()
-		fmt.Fprintf(stderr, "capmon: %s: passing over %s that are damaged or cut short\n", f.file, units.Bytes(float64(damaged)))
+		f.trace.Queue, f.trace.Warn = strings.TrimSuffix(filepath.Base(f.file), filepath.Ext(f.file)), warn
+		err = r.ReadTrace(ctx, progress, *f.trace, f.source)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.file, err)
@@ -151,34 +114,10 @@ func (f *replayFlags) askSource(ctx context.Context, c *config.Config, r *replay
 	}
 	var names []string
 	for _, job := range c.Jobs(collect.Shard{}) {
-		if names = append(names, job.Name); job.Name != f.source {
-			continue
+		if names = append(names, job.Name); job.Name == f.source {
+			now := time.Now().Truncate(time.Second)
+			return r.Ask(ctx, &job, now.Add(-since), now)
 		}
-		source, err := job.Open(zap.NewNop())
-		if err != nil {
-			return err
-		}
-		defer source.Close()
-		past, ok := source.(collect.Backfiller)
-		if !ok {
-			return fmt.Errorf("%s keeps no history: record it with `capmon serve --record FILE`, or use a promql source", job.System)
-		}
-		return backfill(ctx, past, since, func(poll *monitor.Poll) error { return r.Poll(recording.SourceOf(&job.Spec), poll) })
 	}
 	return fmt.Errorf("%s has no source %q: %s", f.configFile, f.source, spelling.Hint(f.source, names))
-}
-
-func backfill(ctx context.Context, past collect.Backfiller, since time.Duration, observe func(*monitor.Poll) error) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	now := time.Now().Truncate(time.Second)
-	err := past.Backfill(ctx, now.Add(-since), now, func(at time.Time, reading model.Reading) {
-		if ctx.Err() != nil {
-			return
-		}
-		if err := observe(&monitor.Poll{At: at, Reading: reading, Backfilled: true}); err != nil {
-			stop(err)
-		}
-	})
-	return cmp.Or(context.Cause(ctx), err)
 }

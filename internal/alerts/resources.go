@@ -3,8 +3,8 @@ package alerts
 import (
 	"time"
 
+	"capmon/internal/mailhealth"
 	"capmon/internal/model"
-	"capmon/internal/plan"
 	"capmon/internal/text/phrase"
 	"capmon/internal/units"
 )
@@ -121,8 +121,8 @@ func checkSpool(s *sourceCase) {
 			continue
 		}
 		free := r.Headroom / r.Usable.Value
-		if plan.SpoolBand(free, r.Alarm) != plan.Risk {
-			if free < headroomMargin*plan.RiskSpoolFree {
+		if mailhealth.SpoolBand(free, r.Alarm) != mailhealth.Risk {
+			if free < headroomMargin*mailhealth.RiskSpoolFree {
 				s.unsureOn(aboutResource(r))
 			}
 			continue

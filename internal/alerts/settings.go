@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"capmon/internal/mailhealth"
 	"capmon/internal/model"
 	"capmon/internal/plan"
 	"capmon/internal/text/spelling"
@@ -63,8 +64,8 @@ func DefaultSettings() Settings {
 		ConfirmTarget: time.Second,
 		JumpFactor:    3,
 
-		MaxDeferredShare: plan.RiskDeferral,
-		OldMailAge:       plan.WatchAge,
+		MaxDeferredShare: mailhealth.RiskDeferral,
+		OldMailAge:       mailhealth.WatchAge,
 		MinMail:          20,
 
 		// Half of the page's wait, so that a finding is there in time to explain it.

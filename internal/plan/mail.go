@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"capmon/internal/mailhealth"
 	"capmon/internal/model"
 )
 
@@ -123,17 +124,17 @@ func mailBands(w *work, bytes, drain, flow term) {
 	if age := w.in("queue_age"); age.known() && w.inputs["queue_age"].Origin != Assumed {
 		lifetime := w.in("lifetime")
 		w.used = union(w.used, lifetime.uses)
-		*health = append(*health, ageHealth(model.Duration(age.value), model.Maybe[time.Duration]{Value: model.Duration(w.values["lifetime"]), Known: lifetime.known()}))
+		*health = append(*health, mailhealth.OfAge(model.Duration(age.value), model.Maybe[time.Duration]{Value: model.Duration(w.values["lifetime"]), Known: lifetime.known()}))
 	}
 	if free := w.step("spool_free", Percent, highest(constant(0), constant(1).minus(bytes.over(w.in("spool"))))); free.known() {
-		*health = append(*health, spoolHealth(tidy(free.value), false))
+		*health = append(*health, mailhealth.OfSpool(tidy(free.value), false))
 	}
 	if deferred := w.in("failure_rate"); deferred.known() {
-		*health = append(*health, deferralHealth(tidy(deferred.value)))
+		*health = append(*health, mailhealth.OfDeferrals(tidy(deferred.value)))
 	}
 	if ratio := drain.over(flow); !ratio.known() || model.DrainMultiplier(drain.value, flow.value).Known {
 		if multiplier := w.step("drain_multiplier", Factor, ratio); multiplier.known() {
-			*health = append(*health, drainHealth(tidy(multiplier.value)))
+			*health = append(*health, mailhealth.OfDrain(tidy(multiplier.value)))
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"capmon/internal/mailhealth"
 )
 
 // Report is a worksheet worked out.
@@ -19,7 +21,7 @@ type Report struct {
 	Adjustments []Adjustment
 	Steps       []Step
 	LeftOut     []LeftOut
-	Health      []Health
+	Health      []mailhealth.Grade
 	Notes       []string
 	Checks      []Check
 }

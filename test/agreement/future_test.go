@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"capmon/internal/model"
+	"capmon/internal/model/project"
 	"capmon/internal/units"
 	"capmon/internal/view/api"
-	"capmon/internal/view/report"
 )
 
 // An expected catch-up counts down between its projections, so a fresh one may differ by a share. Headlines are rounded to some seconds.
@@ -67,7 +67,7 @@ func untouchedWhatIfRepeats(v *view) string {
 	if v.ask == nil {
 		return ""
 	}
-	if got := v.ask(report.Change{}); got.Verdict != v.Verdict || got.Severity != v.Severity || got.CatchUp != v.ExpectedCatchUp {
+	if got := v.ask(project.Change{}); got.Verdict != v.Verdict || got.Severity != v.Severity || got.CatchUp != v.ExpectedCatchUp {
 		return fmt.Sprintf("it says %+v, %s", got.Verdict, got.Severity)
 	}
 	return ""
@@ -78,7 +78,7 @@ func slightChangeIsSlight(v *view) string {
 	if v.ask == nil {
 		return ""
 	}
-	got := v.ask(report.Change{Traffic: 1 + 1e-9})
+	got := v.ask(project.Change{Traffic: 1 + 1e-9})
 	// "For now" says already that keeping up will not last.
 	if !v.says("for now") && !within(got.CatchUp.Value, v.ExpectedCatchUp.Value, drift, rounding) {
 		return fmt.Sprintf("it says %q: %q", got.Verdict.Headline, got.Verdict.Detail)
@@ -95,13 +95,13 @@ func noChangeDoesWhatIsRuledOut(v *view) string {
 	if v.ask == nil || !v.behind() {
 		return ""
 	}
-	if got := v.ask(report.Change{Traffic: 0.5}); slices.Contains(fixed, model.Cause(v.Diagnosis.Cause)) && v.ExpectedCatchUp.Infinite() && got.CatchUp.Finite() {
+	if got := v.ask(project.Change{Traffic: 0.5}); slices.Contains(fixed, model.Cause(v.Diagnosis.Cause)) && v.ExpectedCatchUp.Infinite() && got.CatchUp.Finite() {
 		return "with half the traffic: " + got.Verdict.Headline
 	}
 	if !v.detail.WhatIf.MoreConsumers || v.Diagnosis.NeedsConsumers {
 		return ""
 	}
-	if got := v.ask(report.Change{MoreConsumers: 10}); got.CatchUp.Value < (1-drift)*v.ExpectedCatchUp.Value-rounding || got.Caveat == "" {
+	if got := v.ask(project.Change{MoreConsumers: 10}); got.CatchUp.Value < (1-drift)*v.ExpectedCatchUp.Value-rounding || got.Caveat == "" {
 		return fmt.Sprintf("with 10 more consumers: %q, %q", got.Verdict.Headline, got.Caveat)
 	}
 	return ""
@@ -115,7 +115,7 @@ func takingTheAdviceWorks(v *view) string {
 	if !v.detail.WhatIf.MoreConsumers {
 		return "the what-if cannot try it: " + v.detail.WhatIf.Reason
 	}
-	if got := v.ask(report.Change{MoreConsumers: int(number(more[1]))}); !got.MeetsTarget {
+	if got := v.ask(project.Change{MoreConsumers: int(number(more[1]))}); !got.MeetsTarget {
 		return fmt.Sprintf("that gives %q: %q", got.Verdict.Headline, got.Verdict.Detail)
 	}
 	return ""
@@ -126,7 +126,7 @@ func outageIsToldFromNow(v *view) string {
 		return ""
 	}
 	const outage = 5 * time.Minute
-	got := v.ask(report.Change{Outage: outage})
+	got := v.ask(project.Change{Outage: outage})
 	for _, limit := range v.Limits {
 		overflows := v.Backlog.Value+v.Arrival.Value*outage.Seconds() > (1+drift)*limit.Max.Value+v.InFlight.Value
 		if limit.Kind == string(model.LimitLength) && overflows && !v.foreseen() && got.NearestLimit == nil {

@@ -13,6 +13,7 @@ import (
 	"capmon/internal/demo"
 	"capmon/internal/model"
 	"capmon/internal/model/profile"
+	"capmon/internal/model/project"
 	"capmon/internal/monitor"
 	"capmon/internal/view/api"
 	"capmon/internal/view/report"
@@ -53,7 +54,7 @@ type view struct {
 	api.Queue
 	detail *api.Detail
 	// ask answers a what-if, and is nil where the page offers none.
-	ask func(report.Change) api.WhatIf
+	ask func(project.Change) api.WhatIf
 }
 
 // sweep tells of each rule once for each queue that breaks it.
@@ -93,7 +94,7 @@ func (s *sweep) check(snapshot *monitor.Snapshot, pastOf func(model.QueueID) *pr
 			detail := report.Detail(snapshot.At, source, q, nil, past)
 			v := &view{Queue: detail.Queue, detail: &detail}
 			if detail.WhatIf.Possible {
-				v.ask = func(change report.Change) api.WhatIf {
+				v.ask = func(change project.Change) api.WhatIf {
 					answer, err := report.WhatIf(snapshot.At, q, past, change)
 					if err != nil {
 						s.t.Fatalf("%s offers a what-if, and refuses %+v: %v", v.Name, change, err)

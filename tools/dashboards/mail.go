@@ -7,7 +7,7 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/units"
 
-	"capmon/internal/plan"
+	"capmon/internal/mailhealth"
 	"capmon/internal/view/metric"
 )
 
@@ -31,7 +31,7 @@ func bands() panel {
 	return panel{
 		title: "Health bands", size: half, unit: units.NoUnit,
 		about:   "The bands of the mail worksheet, live. One old message puts the oldest message at risk: the findings say whether it matters.",
-		look:    timeline(word{"0", plan.Healthy.String(), "green"}, word{"1", plan.Watch.String(), "orange"}, word{"2", plan.Risk.String(), "red"}),
+		look:    timeline(word{"0", mailhealth.Healthy.String(), "green"}, word{"1", mailhealth.Watch.String(), "orange"}, word{"2", mailhealth.Risk.String(), "red"}),
 		queries: []query{ask("{{aspect}}", oneSource.and("aspect").of(metric.MailHealthBand))},
 	}
 }
@@ -81,7 +81,7 @@ func shares() panel {
 		about: "One sender rising with the arrivals is a campaign. Failures and bounces rising with it suggest a stolen account.",
 		queries: []query{
 			ask("Deferred", oneSource.of(metric.MailDeferredShare)).colored("orange"),
-			ask("Deferred, at risk from", fmt.Sprintf("vector(%g)", plan.RiskDeferral)).colored("orange").dashed(),
+			ask("Deferred, at risk from", fmt.Sprintf("vector(%g)", mailhealth.RiskDeferral)).colored("orange").dashed(),
 			ask("Failed", oneSource.of(metric.MailFailedShare)).colored("red"),
 			ask("Bounces and notices", oneSource.of(metric.MailNullSenderShare)).colored("purple"),
 			ask("Busiest sender", oneSource.of(metric.MailTopSenderShare)).colored("blue"),
@@ -93,7 +93,7 @@ func ages() panel {
 	upTo := func(seconds float64) string {
 		return oneSource.of(metric.MailByAge, fmt.Sprintf(`max_age="%g"`, seconds))
 	}
-	hour, day := upTo(plan.WatchAge.Seconds()), upTo(plan.RiskAge.Seconds())
+	hour, day := upTo(mailhealth.WatchAge.Seconds()), upTo(mailhealth.RiskAge.Seconds())
 	return panel{
 		title: "Backlog, by age", size: third, unit: units.Short, look: stacked(),
 		about: "Mail moves up through these bands while its destination fails, and bounces at the end of its lifetime.",
@@ -116,7 +116,7 @@ func spool() panel {
 			ask("Bytes free", share(metric.ResourceHeadroomBytes, metric.ResourceUsableBytes)).colored("green"),
 			ask("Inodes free", share(metric.ResourceHeadroomInodes, metric.ResourceUsableInodes)).colored("blue"),
 			ask("Bytes queued", share(metric.ResourceQueuedBytes, metric.ResourceUsableBytes)).colored("purple"),
-			ask("At risk under", fmt.Sprintf("vector(%g)", plan.RiskSpoolFree)).colored("red").dashed(),
+			ask("At risk under", fmt.Sprintf("vector(%g)", mailhealth.RiskSpoolFree)).colored("red").dashed(),
 		},
 	}
 }

@@ -1,9 +1,9 @@
 package export
 
 import (
+	"capmon/internal/mailhealth"
 	"capmon/internal/model"
 	"capmon/internal/monitor"
-	"capmon/internal/plan"
 	"capmon/internal/view/metric"
 )
 
@@ -81,7 +81,7 @@ func writeTotals(e *encoder, totals []model.Total) {
 func writeHealthBands(e *encoder, source *monitor.Source) {
 	for i := range source.Queues {
 		q := &source.Queues[i]
-		for _, health := range plan.MailHealth(&q.Assessment, source.Resources, source.Cluster.Refusing != "") {
+		for _, health := range mailhealth.Of(&q.Assessment, source.Resources, source.Cluster.Refusing != "") {
 			e.aboutID(q.Sample.ID, q.Settings.Labels)
 			e.value(float64(health.Band), health.Aspect)
 		}

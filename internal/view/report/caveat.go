@@ -14,11 +14,11 @@ import (
 func (t *trial) caveat() string {
 	most := t.Sample.MostConsumers(&t.Settings.Settings)
 	switch {
-	case !t.moreWouldHelp():
+	case !t.after.MoreWouldHelp():
 		return sentences(t.whyNoHelp(), t.onceWorking())
-	case t.consumers > t.working(t.consumers):
-		return phrase.Count(t.consumers-t.working(t.consumers), "consumer") + " would be idle: no more can work on this queue."
-	case t.consumers > most:
+	case t.after.Consumers > t.after.Working:
+		return phrase.Count(t.after.Consumers-t.after.Working, "consumer") + " would be idle: no more can work on this queue."
+	case t.after.Consumers > most:
 		return "Its max_consumers allows no more than " + units.Count(float64(most)) + "."
 	case t.Reasons.ConsumersFrom == model.Capped:
 		return "No more than " + phrase.Count(t.ConsumersNeeded.Value, "consumer") + " can work on this queue."
@@ -34,7 +34,7 @@ func (t *trial) caveat() string {
 func (t *trial) whyNoHelp() string {
 	title := advice.Of(t.Diagnosis.Cause).Title
 	switch {
-	case t.stays():
+	case t.after.Stays():
 		return "No change here ends the backlog: " + title + "."
 	case t.Reasons.Bound == model.ByTimers:
 		return timersNote
@@ -51,19 +51,19 @@ func (t *trial) onceWorking() string {
 	if !known || t.Diagnosis.Cause != model.NothingCompletes {
 		return ""
 	}
-	s := t.scenario
-	s.Capacity = perConsumer * float64(t.working(t.consumers))
+	s := t.after.Scenario
+	s.Capacity = perConsumer * float64(t.after.Working)
 	needs := "fall behind all the same"
 	if catchUp := s.CatchUp().Expected; catchUp != model.Never {
 		needs = "need " + roughly(catchUp)
 	}
-	return fmt.Sprintf("Once they work at their earlier pace, %s would %s.", phrase.Count(t.consumers, "consumer"), needs)
+	return fmt.Sprintf("Once they work at their earlier pace, %s would %s.", phrase.Count(t.after.Consumers, "consumer"), needs)
 }
 
 // laterBacklog is for a queue that keeps up now, and would not at a busier time of day.
 func (t *trial) laterBacklog() string {
-	day := t.scenario.Within(maxHorizon, 0.5)
-	if t.catchUp() > 0 || day.Highest <= t.scenario.Capacity*t.Settings.NormalWait.Seconds() {
+	day := t.after.Scenario.Within(maxHorizon, 0.5)
+	if t.after.CatchUp() > 0 || day.Highest <= t.after.Scenario.Capacity*t.Settings.NormalWait.Seconds() {
 		return ""
 	}
 	return fmt.Sprintf("With its usual traffic a backlog would form later, of about %s in %s.",

@@ -1,9 +1,9 @@
 package report
 
 import (
+	"capmon/internal/mailhealth"
 	"capmon/internal/model"
 	"capmon/internal/monitor"
-	"capmon/internal/plan"
 	"capmon/internal/view/api"
 )
 
@@ -37,7 +37,7 @@ func mail(source *monitor.Source, q *monitor.Queue) *api.Mail {
 		Lifetime: seconds(m.Lifetime), OutageBounce: seconds(m.OutageBounce), ResidueBounce: seconds(m.ResidueBounce),
 		Recent: m.Recent, DeferredShare: api.Figure(m.DeferredShare), NullSenderShare: api.Figure(m.NullSenderShare),
 		FailedShare: api.Figure(m.FailedShare), TopSenderShare: api.Figure(m.TopSenderShare), TopLoginShare: api.Figure(m.TopLoginShare),
-		Health: each(plan.MailHealth(&q.Assessment, source.Resources, source.Cluster.Refusing != ""), func(h plan.Health) api.Health {
+		Health: each(mailhealth.Of(&q.Assessment, source.Resources, source.Cluster.Refusing != ""), func(h mailhealth.Grade) api.Health {
 			return api.Health{Aspect: h.Aspect, Band: h.Band.String(), Detail: h.Detail}
 		}),
 	}

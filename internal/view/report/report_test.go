@@ -9,6 +9,7 @@ import (
 
 	"capmon/internal/alerts"
 	"capmon/internal/model"
+	"capmon/internal/model/project"
 	"capmon/internal/monitor"
 	"capmon/internal/view/api"
 	"capmon/internal/view/report"
@@ -242,7 +243,7 @@ func TestTheWorkingShowsTodaysFigures(t *testing.T) {
 
 func TestTakingTheAdviceMeetsTheTarget(t *testing.T) {
 	// Ten consumers of 312.5/s leave 1,125/s for 180,000 messages.
-	after, err := report.WhatIf(tour.Start, assessed(tour.Growing), nil, report.Change{MoreConsumers: 6})
+	after, err := report.WhatIf(tour.Start, assessed(tour.Growing), nil, project.Change{MoreConsumers: 6})
 	if err != nil || !after.MeetsTarget || math.Abs(after.CatchUp.Value-160) > 0.01 || after.Verdict.Headline != "clears in 2m40s" {
 		t.Errorf("got %+v, %v", after, err)
 	}

@@ -15,16 +15,6 @@ import (
 	"capmon/internal/view/api"
 )
 
-// Change is the question of a what-if. The zero value changes nothing.
-type Change struct {
-	// MoreConsumers may be negative.
-	MoreConsumers int
-	// Traffic multiplies the arrivals, unless it is 0.
-	Traffic float64
-	// Outage is a time without service, after which the catch-up starts.
-	Outage time.Duration
-}
-
 func questions(q *monitor.Queue) api.Questions {
 	switch {
 	case q.State == model.Parked:
@@ -45,117 +35,35 @@ func questions(q *monitor.Queue) api.Questions {
 	}
 }
 
-// trial is a queue after a change: the scenario behind its verdict, varied as far as its diagnosis allows.
+// trial puts a queue after a change into words.
 type trial struct {
 	*monitor.Queue
-	Change
-	scenario project.Scenario
-	// arrival and capacity are those of the whole queue, where the scenario may be of its slowest consumer.
-	arrival   float64
-	capacity  model.Maybe[float64]
-	consumers int
+	project.Change
+	after *project.Trial
 }
 
 // WhatIf says how a queue would do after a change. The past may be nil. An error says why there is no answer.
-func WhatIf(now time.Time, q *monitor.Queue, past *profile.Profile, change Change) (api.WhatIf, error) {
+func WhatIf(now time.Time, q *monitor.Queue, past *profile.Profile, change project.Change) (api.WhatIf, error) {
 	if can := questions(q); !can.Possible || change.MoreConsumers != 0 && !can.MoreConsumers {
 		return api.WhatIf{}, errors.New(can.Reason)
 	}
 	change.Traffic = cmp.Or(change.Traffic, 1)
-	t := newTrial(q, past, change)
-	backlog := t.backlogAfterOutage()
+	after := project.Try(&q.Assessment, past, &q.Settings.Settings, change)
+	t, backlog := trial{q, change, after}, tidy(after.Backlog())
 	out := api.WhatIf{
 		Header: api.Header{At: stamp(now)}, Caveat: t.caveat(),
-		Backlog: api.Known(backlog), Arrival: api.Known(t.arrival), Capacity: api.Figure(t.capacity),
-		Consumers: api.Figure{Value: float64(t.consumers), Known: q.Sample.Consumers.Known}, ConsumersNeeded: t.consumersNeeded(backlog),
+		Backlog: api.Known(backlog), Arrival: api.Known(after.Arrival), Capacity: api.Figure(after.Capacity),
+		Consumers: api.Figure{Value: float64(after.Consumers), Known: q.Sample.Consumers.Known}, ConsumersNeeded: api.Figure(after.ConsumersNeeded(backlog)),
 	}
-	if t.capacity.Known {
-		out.DrainMultiplier = api.Figure(model.DrainMultiplier(t.capacity.Value, t.arrival))
+	if after.Capacity.Known {
+		out.DrainMultiplier = api.Figure(model.DrainMultiplier(after.Capacity.Value, after.Arrival))
 	}
-	if change == (Change{Traffic: 1}) {
+	if change == (project.Change{Traffic: 1}) {
 		t.describeAsItIs(&out)
 	} else {
 		t.describe(&out)
 	}
 	return out, nil
-}
-
-func newTrial(q *monitor.Queue, past *profile.Profile, change Change) *trial {
-	present := q.Sample.Consumers.Or(0)
-	t := &trial{
-		Queue: q, Change: change, scenario: project.Of(&q.Assessment, past, &q.Settings.Settings),
-		arrival: q.Arrival.Value * change.Traffic, capacity: q.Capacity, consumers: max(0, present+change.MoreConsumers),
-	}
-	s := &t.scenario
-	switch {
-	case q.State == model.Stalled:
-		t.capacity = model.Some(0.0)
-	case !q.State.Behind(), q.Reasons.Bound == model.ByTimers:
-		// Neither is working flat out, so the pace that it shows is not its capacity.
-		s.Capacity = t.capacity.Value
-	}
-	before, after := float64(t.working(present)), float64(t.working(t.consumers))
-	switch {
-	case after == before, after > before && !t.moreWouldHelp():
-	case before == 0:
-		added := after * q.Reasons.PerConsumer.Value
-		s.Capacity, s.Pause, t.capacity.Value = s.Capacity+added, 0, t.capacity.Value+added
-	default:
-		factor := after / before
-		// Consumers that have only just joined do not show in the service rate yet. The advice counts on them.
-		if after > before && t.capacity.Value > 0 {
-			factor = max(factor, after*q.Reasons.PerConsumer.Or(0)/t.capacity.Value)
-		}
-		s.Capacity, t.capacity.Value = s.Capacity*factor, t.capacity.Value*factor
-	}
-	s.Arrivals, s.Pause = project.Scaled(s.Arrivals, change.Traffic), max(s.Pause, change.Outage)
-	return t
-}
-
-// working returns how many of so many consumers can have work.
-func (t *trial) working(consumers int) int {
-	return min(consumers, max(1, t.Sample.MaxConsumers.Or(math.MaxInt)))
-}
-
-func (t *trial) moreWouldHelp() bool { return !t.State.Behind() || t.Diagnosis.Cause.NeedsConsumers() }
-
-// stays reports whether the backlog has a cause that neither consumers nor traffic bear on.
-func (t *trial) stays() bool {
-	switch t.Diagnosis.Cause {
-	case model.HotPartition, model.Bottleneck, model.ConsumersSlowed, model.HandlersFail:
-		return t.State == model.Stalled
-	}
-	return !t.moreWouldHelp() && t.Expected.CatchUp == model.Never
-}
-
-// catchUp counts from now, so it includes the outage.
-func (t *trial) catchUp() time.Duration {
-	// What a limit takes away has not been caught up with.
-	if t.stays() || t.scenario.Capacity == 0 && (t.State.Behind() || t.arrival > 0) {
-		return model.Never
-	}
-	return max(t.scenario.CatchUp().Expected, t.Reasons.TimerBound.Or(0))
-}
-
-func (t *trial) backlogAfterOutage() float64 {
-	backlog := t.scenario.BacklogAt(t.Outage).Expected
-	if t.Reasons.Bound == model.ByPartition {
-		backlog = t.Reasons.Outstanding + t.arrival*t.Outage.Seconds()
-	}
-	return tidy(backlog)
-}
-
-// consumersNeeded is not capped, so it may be more than can work.
-func (t *trial) consumersNeeded(backlog float64) api.Figure {
-	perConsumer, known := t.Reasons.PerConsumer.Get()
-	switch {
-	case !known || !t.moreWouldHelp():
-		return api.Figure{}
-	case t.Traffic == 1 && t.Outage == 0 && t.Reasons.ConsumersFrom == model.Computed:
-		return count(t.ConsumersNeeded)
-	}
-	s := t.Settings
-	return api.Known(min(model.ConsumersNeeded(t.arrival, s.TargetUtilization, backlog, s.CatchUpTarget, perConsumer), math.MaxInt32))
 }
 
 // describeAsItIs repeats the verdict, which may be up to a few polls older than the scenario's figures.
@@ -169,7 +77,7 @@ func (t *trial) describeAsItIs(out *api.WhatIf) {
 }
 
 func (t *trial) describe(out *api.WhatIf) {
-	total, target := t.catchUp(), t.Settings.CatchUpTarget
+	total, target := t.after.CatchUp(), t.Settings.CatchUpTarget
 	catchUp := total
 	if total != model.Never {
 		catchUp = max(0, total-t.Outage)
@@ -178,7 +86,7 @@ func (t *trial) describe(out *api.WhatIf) {
 	switch {
 	case total == 0:
 		out.Verdict = api.Verdict{Headline: keepingUp}
-	case t.stays():
+	case t.after.Stays():
 		out.Verdict.Detail = advice.Trouble(&t.Assessment)
 	case total == model.Never:
 		out.Verdict.Detail = t.shortfall()
@@ -194,31 +102,21 @@ func (t *trial) describe(out *api.WhatIf) {
 }
 
 func (t *trial) shortfall() string {
-	if t.Reasons.Bound == model.ByPartition && t.capacity.Value > t.arrival {
+	if t.Reasons.Bound == model.ByPartition && t.after.Capacity.Value > t.after.Arrival {
 		return advice.Partition(t.Diagnosis) + " is overloaded"
 	}
-	return advice.Shortfall(t.arrival, t.capacity.Value)
+	return advice.Shortfall(t.after.Arrival, t.after.Capacity.Value)
 }
 
 // describeLoss names the first limit that is reached before the backlog is gone, and what is lost by then.
 func (t *trial) describeLoss(out *api.WhatIf, catchUp time.Duration) {
-	first := model.Deadline{In: model.Never}
-	for _, l := range t.Sample.Limits {
-		alone := t.scenario
-		alone.MaxBacklog, alone.MaxAge = model.Maybe[float64]{}, model.Maybe[time.Duration]{}
-		if !alone.Limit(l, &t.Assessment) {
-			continue
-		}
-		if in := alone.Deadline().Expected; in < first.In {
-			first = model.Deadline{Limit: l.Kind, In: in}
-		}
-	}
+	first := t.after.NearestLimit()
 	if first.In == model.Never {
 		return
 	}
 	out.NearestLimit = new(limitIn(t.Queue, first))
 	if catchUp != model.Never {
-		out.Lost = api.Known(math.Round(t.scenario.UntilCaughtUp(catchUp).Lost))
+		out.Lost = api.Known(math.Round(t.after.Scenario.UntilCaughtUp(catchUp).Lost))
 		out.Verdict.Detail += ", but about " + units.Count(twoDigits(out.Lost.Value)) + " are lost"
 	}
 }

@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"capmon/internal/model"
+	"capmon/internal/model/project"
 	"capmon/internal/text/spelling"
 	"capmon/internal/units"
 	"capmon/internal/view/api"
-	"capmon/internal/view/report"
 )
 
 // The limits of a request, far above any real one.
@@ -112,8 +112,8 @@ func (p *parameters) queueID() model.QueueID {
 	return id
 }
 
-func (p *parameters) change() report.Change {
-	return report.Change{
+func (p *parameters) change() project.Change {
+	return project.Change{
 		MoreConsumers: p.integer("more_consumers", -maxMoreConsumers, maxMoreConsumers),
 		Traffic: parsed(p, "traffic", units.ParseFactor, math.SmallestNonzeroFloat64, maxTraffic,
 			fmt.Sprintf("a factor above 0 and up to %d, such as 1.5", maxTraffic)),

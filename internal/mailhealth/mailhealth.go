@@ -1,4 +1,5 @@
-package plan
+// Package mailhealth grades a mail server, in the same bands for a live queue and for a worksheet.
+package mailhealth
 
 import (
 	"fmt"
@@ -49,14 +50,14 @@ const (
 	ConcurrentDeliveries = "concurrent_deliveries"
 )
 
-// Health is the band of one aspect, with the figure behind it in words.
-type Health struct {
+// Grade is the band of one aspect, with the figure behind it in words.
+type Grade struct {
 	Aspect string
 	Band   Band
 	Detail string
 }
 
-func grade(watch, risk bool) Band {
+func bandOf(watch, risk bool) Band {
 	switch {
 	case risk:
 		return Risk
@@ -67,25 +68,25 @@ func grade(watch, risk bool) Band {
 	}
 }
 
-// AgeBand grades the oldest message, given the age at which mail bounces.
+// AgeBand is that of the oldest message, given the age at which mail bounces.
 func AgeBand(oldest time.Duration, lifetime model.Maybe[time.Duration]) Band {
-	return grade(oldest >= WatchAge, oldest > RiskAge || isNearBounce(oldest, lifetime))
+	return bandOf(oldest >= WatchAge, oldest > RiskAge || isNearBounce(oldest, lifetime))
 }
 
 func isNearBounce(oldest time.Duration, lifetime model.Maybe[time.Duration]) bool {
 	return lifetime.Known && oldest > 0 && oldest.Seconds() >= nearBounce*model.Seconds(lifetime.Value)
 }
 
-// SpoolBand grades the share of the spool that is free after the reserve.
+// SpoolBand is that of the share of the spool that is free after the reserve.
 func SpoolBand(free float64, refusing bool) Band {
-	return grade(free <= WatchSpoolFree, free < RiskSpoolFree || refusing)
+	return bandOf(free <= WatchSpoolFree, free < RiskSpoolFree || refusing)
 }
 
-// DeferralBand grades the share of mail that is deferred at its first attempt.
-func DeferralBand(share float64) Band { return grade(share >= WatchDeferral, share > RiskDeferral) }
+// DeferralBand is that of the share of mail that is deferred at its first attempt.
+func DeferralBand(share float64) Band { return bandOf(share >= WatchDeferral, share > RiskDeferral) }
 
-// DrainBand grades capacity over arrivals.
-func DrainBand(multiplier float64) Band { return grade(multiplier < HealthyDrain, multiplier <= 1) }
+// DrainBand is that of capacity over arrivals.
+func DrainBand(multiplier float64) Band { return bandOf(multiplier < HealthyDrain, multiplier <= 1) }
 
 // DeliveryBand grades how destinations take the server's concurrency. Blocks and
 // failed connections are a risk once they hold back a real share of the mail.
@@ -93,7 +94,7 @@ func DeliveryBand(mail *model.Mail) Band {
 	blocked, unreached := deferral(mail, model.Blocked), deferral(mail, model.Connection)
 	refused := blocked.Messages - blocked.Residue + unreached.Messages - unreached.Residue
 	storm := refused >= stormMessages && mail.DeferredShare.Or(1) > RiskDeferral
-	return grade(deferral(mail, model.Throttled).Messages+blocked.Messages > 0, storm)
+	return bandOf(deferral(mail, model.Throttled).Messages+blocked.Messages > 0, storm)
 }
 
 func deferral(mail *model.Mail, reason model.Reason) model.Deferral {
@@ -105,33 +106,33 @@ func deferral(mail *model.Mail, reason model.Reason) model.Deferral {
 	return model.Deferral{}
 }
 
-// MailHealth grades a live mail queue, given its source's resources and whether
+// Of grades a live mail queue, given its source's resources and whether
 // the server refuses mail. It leaves out what is unknown, and is nil for other queues.
-func MailHealth(a *model.Assessment, resources []model.ResourceAssessment, refusing bool) []Health {
+func Of(a *model.Assessment, resources []model.ResourceAssessment, refusing bool) []Grade {
 	mail := a.Sample.Mail
 	if mail == nil || a.Sample.Unread != "" {
 		return nil
 	}
-	var health []Health
+	var grades []Grade
 	if a.OldestAge.Known || a.Sample.Backlog == 0 {
-		health = append(health, ageHealth(a.OldestAge.Value, mail.Lifetime))
+		grades = append(grades, OfAge(a.OldestAge.Value, mail.Lifetime))
 	}
 	for _, r := range resources {
 		if r.Kind == model.Spool && r.Usable.Or(0) > 0 {
-			health = append(health, spoolHealth(r.Headroom/r.Usable.Value, refusing || r.Alarm))
+			grades = append(grades, OfSpool(r.Headroom/r.Usable.Value, refusing || r.Alarm))
 			break
 		}
 	}
 	if share, ok := mail.DeferredShare.Get(); ok {
-		health = append(health, deferralHealth(share))
+		grades = append(grades, OfDeferrals(share))
 	}
 	if multiplier, ok := a.DrainMultiplier.Get(); ok {
-		health = append(health, drainHealth(multiplier))
+		grades = append(grades, OfDrain(multiplier))
 	}
 	if tellsReasons(&a.Sample) {
-		health = append(health, deliveryHealth(mail))
+		grades = append(grades, ofDeliveries(mail))
 	}
-	return health
+	return grades
 }
 
 // tellsReasons is false when mail is deferred and the server does not say why.
@@ -144,27 +145,31 @@ func tellsReasons(s *model.Sample) bool {
 	return s.Retry == nil || s.Retry.Residue+s.Retry.Blocked+s.Retry.Scheduled == 0
 }
 
-func ageHealth(oldest time.Duration, lifetime model.Maybe[time.Duration]) Health {
+// OfAge grades the oldest message, given the age at which mail bounces.
+func OfAge(oldest time.Duration, lifetime model.Maybe[time.Duration]) Grade {
 	detail := units.Duration(oldest) + " old"
 	if isNearBounce(oldest, lifetime) {
 		detail += ", and mail bounces at " + units.Duration(lifetime.Value)
 	}
-	return Health{OldestMessage, AgeBand(oldest, lifetime), detail}
+	return Grade{OldestMessage, AgeBand(oldest, lifetime), detail}
 }
 
-func spoolHealth(free float64, refusing bool) Health {
+// OfSpool grades the share of the spool that is free after the reserve.
+func OfSpool(free float64, refusing bool) Grade {
 	detail := units.Percent(max(0, free)) + " free after the reserve"
 	if refusing {
 		detail += ", and the server refuses mail"
 	}
-	return Health{SpoolFree, SpoolBand(free, refusing), detail}
+	return Grade{SpoolFree, SpoolBand(free, refusing), detail}
 }
 
-func deferralHealth(share float64) Health {
-	return Health{DeferredShare, DeferralBand(share), units.Percent(share) + " of mail is deferred"}
+// OfDeferrals grades the share of mail that is deferred.
+func OfDeferrals(share float64) Grade {
+	return Grade{DeferredShare, DeferralBand(share), units.Percent(share) + " of mail is deferred"}
 }
 
-func drainHealth(multiplier float64) Health {
+// OfDrain grades a drain multiplier.
+func OfDrain(multiplier float64) Grade {
 	detail := units.Factor(multiplier) + " the flow"
 	switch {
 	case multiplier <= 1:
@@ -172,15 +177,15 @@ func drainHealth(multiplier float64) Health {
 	case multiplier < thinDrain:
 		detail += ": " + units.Percent(multiplier-1) + " more mail, and a backlog never drains"
 	}
-	return Health{DrainMultiplier, DrainBand(multiplier), detail}
+	return Grade{DrainMultiplier, DrainBand(multiplier), detail}
 }
 
-func deliveryHealth(mail *model.Mail) Health {
+func ofDeliveries(mail *model.Mail) Grade {
 	band := DeliveryBand(mail)
 	if band == Healthy {
-		return Health{ConcurrentDeliveries, band, "no throttling seen"}
+		return Grade{ConcurrentDeliveries, band, "no throttling seen"}
 	}
 	count := func(reason model.Reason) string { return units.Count(deferral(mail, reason).Messages) }
-	return Health{ConcurrentDeliveries, band, fmt.Sprintf("deferred mail: %s throttled, %s blocked, %s without a connection",
+	return Grade{ConcurrentDeliveries, band, fmt.Sprintf("deferred mail: %s throttled, %s blocked, %s without a connection",
 		count(model.Throttled), count(model.Blocked), count(model.Connection))}
 }
