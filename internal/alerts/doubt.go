@@ -26,7 +26,7 @@ func checkDoubt(q *queueCase) {
 		step, setting = "Have the source report that, or set a limit that it can check: ", "max_backlog: 1000"
 	}
 	switch age := q.OldestAge; {
-	case q.Doubt == model.DelayUnknown:
+	case q.DelayInDoubt:
 		evidence = "A message has waited " + units.Duration(age.Value) + " in what looks like a delay queue. It may be stuck."
 		step, setting = "Give the longest wait that is meant, or role: work if none is: ", "delay: "+units.Duration(age.Value.Truncate(time.Hour)+time.Hour)
 	case q.State == model.Unknown:

@@ -37,13 +37,13 @@ func NewCollector() *Collector {
 	return new(Collector)
 }
 
-// AfterReading gives back what a large reading has used, if that is well over what the one before did, as when a source has
+// AfterReading gives back what a large reading has used, if that is clearly more than the one before did, as when a source has
 // read its catalog too. The next snapshot would else come on top of it.
 func (c *Collector) AfterReading() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	read := heapBytes("/gc/heap/allocs:bytes") - c.polled
-	if c.before > largePoll && read > c.read+c.read/4 {
+	if c.before > largePoll && read > c.read+c.read/8 {
 		debug.FreeOSMemory()
 	}
 	c.read = read

@@ -36,8 +36,8 @@ type Assessment struct {
 	At     time.Time
 
 	Purpose Purpose
-	// Doubt is set where a healthy and a broken queue would look the same.
-	Doubt Doubt
+	// DelayInDoubt says that a delay queue's messages may be waiting on purpose, or stuck. A setting would settle it.
+	DelayInDoubt bool
 
 	State State
 	// Tolerated says that the queue is behind, but within its tolerated wait, on the course of a routine, or in a wave that may pass.
@@ -142,15 +142,15 @@ type Reasons struct {
 	// CapacityBound and TimerBound are given for a queue with retry timers.
 	CapacityBound, TimerBound Maybe[time.Duration]
 
-	CapacityFrom CapacityOrigin
 	// CapacityAt is when a learned capacity was last measured.
 	CapacityAt time.Time
 	// PerConsumer is the capacity of one consumer that the consumers needed were worked out with.
 	PerConsumer Maybe[float64]
-	// ConsumersFrom says how the consumers needed were arrived at.
-	ConsumersFrom ConsumersOrigin
 	// ScalingFailed is given while more consumers have not raised the service rate.
 	ScalingFailed *Scaling
+	CapacityFrom  CapacityOrigin
+	// ConsumersFrom says how the consumers needed were arrived at.
+	ConsumersFrom ConsumersOrigin
 
 	// AgeIsLowerBound says that the oldest message is older than the history, or is being overtaken.
 	AgeIsLowerBound bool
@@ -181,33 +181,39 @@ const (
 )
 
 // CapacityOrigin says where a capacity came from.
-type CapacityOrigin string
+type CapacityOrigin uint8
 
 // Where a capacity can come from.
 const (
 	// Measured is the present service rate of consumers that are saturated.
-	Measured CapacityOrigin = "measured"
+	Measured CapacityOrigin = iota + 1
 	// Learned is remembered from when they last were, and scaled to their number.
-	Learned  CapacityOrigin = "learned"
-	Declared CapacityOrigin = "declared"
+	Learned
+	Declared
 )
 
+func (o CapacityOrigin) String() string { return [...]string{"", "measured", "learned", "declared"}[o] }
+
 // ConsumersOrigin says how the consumers needed were arrived at.
-type ConsumersOrigin string
+type ConsumersOrigin uint8
 
 // How the consumers needed can be arrived at. All but the first two keep the present count.
 const (
-	Computed ConsumersOrigin = "computed"
+	Computed ConsumersOrigin = iota + 1
 	// Capped says that the target is out of reach with the most consumers allowed.
-	Capped          ConsumersOrigin = "capped"
-	CapacityUnknown ConsumersOrigin = "capacity_unknown"
-	ConsumersStuck  ConsumersOrigin = "stalled"
-	MoreDidNotHelp  ConsumersOrigin = "more_did_not_help"
+	Capped
+	CapacityUnknown
+	ConsumersStuck
+	MoreDidNotHelp
 	// DeliveriesFail says that most deliveries end in no completion, as in a retry storm.
-	DeliveriesFail ConsumersOrigin = "deliveries_fail"
+	DeliveriesFail
 	// MoreWouldNotHelp is for any other cause that more consumers do not mend.
-	MoreWouldNotHelp ConsumersOrigin = "more_would_not_help"
+	MoreWouldNotHelp
 )
+
+func (o ConsumersOrigin) String() string {
+	return [...]string{"", "computed", "capped", "capacity_unknown", "stalled", "more_did_not_help", "deliveries_fail", "more_would_not_help"}[o]
+}
 
 // ParkReason says why a queue is parked.
 type ParkReason string

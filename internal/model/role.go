@@ -82,9 +82,3 @@ type Convention struct {
 	// Timed says that the broker passes the messages on, so that the queue needs no consumers.
 	Timed bool
 }
-
-// Doubt is a question about a queue that cannot be answered from outside, and that a setting would settle.
-type Doubt string
-
-// DelayUnknown is that of a delay queue whose messages may be waiting on purpose, or stuck.
-const DelayUnknown Doubt = "delay_unknown"

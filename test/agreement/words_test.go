@@ -199,7 +199,7 @@ func findingsFitDiagnosis(v *view) string {
 }
 
 func capacityFitsRow(v *view) string {
-	switch measured := v.Capacity.Known && v.Reasons.CapacityFrom == string(model.Measured); {
+	switch measured := v.Capacity.Known && v.Reasons.CapacityFrom == model.Measured.String(); {
 	case measured && v.Retry != nil && v.Retry.Blocked > 0 && v.Diagnosis.Cause == string(model.DestinationsFail) && v.State == "stalled":
 		return fmt.Sprintf("blocked mail has taught a capacity of %.3g/s", v.Capacity.Value)
 	case v.DrainMultiplier.Finite() && !within(v.DrainMultiplier.Value, v.Capacity.Value/v.Arrival.Value, 0.01, 0):

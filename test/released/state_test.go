@@ -25,7 +25,7 @@ type said struct {
 	Backlog         float64
 	Paging, PagesOn bool
 	Capacity        float64
-	CapacityFrom    model.CapacityOrigin
+	CapacityFrom    string
 	BehindSince     time.Time
 	History         int
 	HistoryFrom     time.Time
@@ -139,7 +139,7 @@ func checkGoesOn(t *testing.T, engine *monitor.Engine, next *story.Story, queues
 			if want.PagesOn && !q.Paging {
 				t.Fatalf("the page of %s ended %s after the restart", want.ID, poll.At.Sub(next.Start))
 			}
-			if poll.At.Equal(next.Start) && want.CapacityFrom == model.Learned && math.Abs(q.Capacity.Value-want.Capacity) > want.Capacity/100 {
+			if poll.At.Equal(next.Start) && want.CapacityFrom == model.Learned.String() && math.Abs(q.Capacity.Value-want.Capacity) > want.Capacity/100 {
 				t.Errorf("%s has a capacity of %v, and had learned %v", want.ID, q.Capacity, want.Capacity)
 			}
 		}

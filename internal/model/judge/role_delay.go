@@ -89,7 +89,7 @@ func (q *Queue) onTime(m *measure.Measurement, a *model.Assessment) bool {
 	case timed && p.DelayFrom != model.FromConfig:
 		// The broker is never late, and a message may be older than its stay here. But one without an expiry never leaves.
 		if p.DelayFrom != model.FromTopology && m.DeadLetters == model.Forwarded && !hasTTL(m) && age > allowed+doubtUnattended {
-			a.Doubt = model.DelayUnknown
+			a.DelayInDoubt = true
 		}
 		return true
 	case !m.Age.Known:
@@ -100,7 +100,7 @@ func (q *Queue) onTime(m *measure.Measurement, a *model.Assessment) bool {
 		return false
 	}
 	if age > doubtAttended {
-		a.Doubt = model.DelayUnknown
+		a.DelayInDoubt = true
 	}
 	return true
 }

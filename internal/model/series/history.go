@@ -49,7 +49,7 @@ func (h *History) Add(p Point) {
 		h.Points = slices.Delete(h.Points, spare, spare+1)
 	}
 	if len(h.Points) == cap(h.Points) || cap(h.Points) > most {
-		h.Points = append(make([]Point, 0, min(2*len(h.Points)+2, most)), h.Points...)
+		h.Points = append(make([]Point, 0, min(max(2*len(h.Points), 2), most)), h.Points...)
 	}
 	h.Points = append(h.Points, p)
 }

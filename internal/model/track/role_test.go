@@ -137,8 +137,8 @@ func TestADelayQueuePagesOnlyWellPastItsDelay(t *testing.T) {
 
 func TestARetryTopicThatNeverMovesIsDoubted(t *testing.T) {
 	s := delayed("orders-retry-0", 0).tell()
-	if early, late := s.at(600).Doubt, s.at(1200).Doubt; early != "" || late != model.DelayUnknown {
-		t.Errorf("the doubt is %q after 10 minutes, and %q after 20", early, late)
+	if early, late := s.at(600).DelayInDoubt, s.at(1200).DelayInDoubt; early || !late {
+		t.Errorf("the doubt is %v after 10 minutes, and %v after 20", early, late)
 	}
 }
 
@@ -152,7 +152,7 @@ func TestMessagesThatExpireOneByOneMakeADelayQueue(t *testing.T) {
 	}
 	s := w.tell()
 	s.is(t, model.Parked, 0, w.seconds)
-	if a := s.at(3600); a.Purpose.Role != model.Delay || a.Doubt != "" {
-		t.Errorf("its purpose is %+v, with the doubt %q", a.Purpose, a.Doubt)
+	if a := s.at(3600); a.Purpose.Role != model.Delay || a.DelayInDoubt {
+		t.Errorf("its purpose is %+v, with the doubt %v", a.Purpose, a.DelayInDoubt)
 	}
 }

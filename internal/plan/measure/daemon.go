@@ -46,7 +46,7 @@ func FromDaemon(ctx context.Context, client *api.Client, selector Selector) (*pl
 	traffic := model.Traffic{Over: model.Duration(seen.Over), Average: seen.Average, Peak: seen.Peak, PeakDuration: model.Duration(seen.PeakDuration)}
 	o := &plan.Observation{
 		Queue: model.QueueID(q.ID), From: "the daemon", Traffic: traffic, PeakWindow: units.Duration(min(window, traffic.Over)),
-		Capacity: figure(q.Capacity), CapacityDeclared: q.Reasons.CapacityFrom == string(model.Declared),
+		Capacity: figure(q.Capacity), CapacityDeclared: q.Reasons.CapacityFrom == model.Declared.String(),
 		Consumers: figure(q.Consumers), MaxConsumers: lower(figure(q.MaxConsumers), figure(q.Settings.MaxConsumers)),
 		Target: model.Some(q.CatchUpTarget), Utilization: model.Some(q.Settings.TargetUtilization),
 		Concurrency: model.Some(float64(q.Settings.Concurrency)),

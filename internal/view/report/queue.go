@@ -103,8 +103,8 @@ func reasons(q *monitor.Queue) api.Reasons {
 		Outstanding:   api.Figure{Value: r.Outstanding, Known: q.CatchUp.Known},
 		ArrivalWindow: span(r.ArrivalWindow), ServiceWindow: span(r.ServiceWindow), ReportEvery: span(r.ReportEvery),
 		Bound: string(r.Bound), CapacityBound: seconds(r.CapacityBound), TimerBound: seconds(r.TimerBound),
-		CapacityFrom: string(r.CapacityFrom), CapacityAt: stamp(r.CapacityAt),
-		PerConsumer: api.Figure(r.PerConsumer), ConsumersFrom: string(r.ConsumersFrom),
+		CapacityFrom: r.CapacityFrom.String(), CapacityAt: stamp(r.CapacityAt),
+		PerConsumer: api.Figure(r.PerConsumer), ConsumersFrom: r.ConsumersFrom.String(),
 		AgeIsLowerBound: r.AgeIsLowerBound, ParkedBy: string(r.ParkedBy), Held: cmp.Or(r.Held, q.Sample.Unread),
 	}
 	if s := r.ScalingFailed; s != nil {
