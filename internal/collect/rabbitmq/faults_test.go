@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -162,5 +163,26 @@ func TestTimersOutliveAScrapeThatFails(t *testing.T) {
 	a.set(detailedPath, led)
 	if limit, _ := p.poll().Queues[0].Limit(model.LimitExpiry); limit.Max != 900-20 {
 		t.Errorf("after 20 s the queue expires in %v s", limit.Max)
+	}
+}
+
+func TestPrefetchOutlastsAListOfConsumersThatBreaksOff(t *testing.T) {
+	const consumer = `{"queue":{"name":"orders","vhost":"/"},"prefetch_count":%d,"ack_required":true,"channel_details":{"number":1}}`
+	f := fakeManagement(t)
+	f.set("/api/queues", `[{"name":"orders","vhost":"/","messages_ready":0,"messages_unacknowledged":0,"consumers":1}]`)
+	p := openPoller(t, &Config{URL: f.url}, collect.Filter{})
+	for _, step := range []struct {
+		list string
+		want float64
+	}{
+		{fmt.Sprintf("["+consumer+"]", 20), 20},
+		{fmt.Sprintf("["+consumer+",", 5), 20},
+		{fmt.Sprintf("["+consumer+"]", 5), 5},
+	} {
+		f.set("/api/consumers", step.list)
+		p.now = p.now.Add(time.Hour)
+		if got := p.poll().Queues[0].Prefetch; got != model.Some(step.want) {
+			t.Errorf("after %s the prefetch is %+v, want %v", step.list, got, step.want)
+		}
 	}
 }

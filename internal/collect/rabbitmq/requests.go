@@ -195,13 +195,14 @@ func (s *source) renewCatalog(ctx context.Context, now time.Time, defined *defin
 			return
 		}
 	}
-	if m.overview.statsOff {
+	switch {
+	case m.overview.statsOff:
 		s.catalog.hasConsumers = false
-	} else if s.failedToRead("prefetch limits", m.readConsumers(ctx, in, defined)) {
+	case s.failedToRead("prefetch limits", m.readConsumers(ctx, in, defined)):
 		for _, d := range defined.list {
 			d.consumers = cmp.Or(s.catalog.queues.of(d.name), undefined).consumers
 		}
-	} else {
+	default:
 		s.catalog.hasConsumers = true
 	}
 	s.catalog.routes, s.catalog.rolesDue = defined.trace(topology), true

@@ -99,7 +99,7 @@ func TestRolesFollowDeadLetterRoutes(t *testing.T) {
 		"leftovers": {plain(), usage{}, model.DeadLetter, model.Destroyed, []string{"diverted"}},
 	} {
 		c.definition.use, want[queue] = c.use, fmt.Sprint(c.role, c.fate, c.fedBy)
-		all.add(name{"/", queue}, *c.definition, *c.definition.features)
+		all.add(name{"/", queue}, *c.definition, *c.features)
 	}
 	all.assignRoles(all.trace(exchanges))
 	for queue, d := range all.byName {
