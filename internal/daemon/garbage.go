@@ -13,7 +13,7 @@ const (
 	roomBytes                 = 56 << 20
 	leastPercent, mostPercent = 25, 150
 	// Go's own limit is raised up to pollPercent for a poll that needs it, since a collection during one frees little.
-	pollPercent = 50
+	pollPercent = 75
 	// largePoll is the garbage from which it pays to give memory back, at a tenth more CPU.
 	largePoll = 80 << 20
 	// Go may begin a collection of its own once this share of the room is used.
@@ -68,7 +68,7 @@ func (c *Collector) AfterPoll() {
 	}
 	live := heapBytes("/gc/heap/live:bytes")
 	percent := min(max(100*roomBytes/live, leastPercent), mostPercent)
-	debug.SetGCPercent(int(max(percent, min(125*usual/live, pollPercent))))
+	debug.SetGCPercent(int(max(percent, min(150*usual/live, pollPercent))))
 	c.collected, c.room = allocated, uint64(safeShare*float64(live*percent/100))
 }
 
