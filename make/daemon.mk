@@ -16,7 +16,7 @@ bench-export:
 	go test -run '^$$' -bench Scrape ./internal/view/export
 
 bench-scale: tools
-	go test -run '^$$' -bench 'Scale|DeadLetterRoutes' -benchtime 1x ./test/soak
+	go test -run '^$$' -bench 'Scale|DeadLetterRoutes' -benchtime 1x -timeout 30m ./test/soak
 	go test -run '^$$' -bench SteadyMemory -benchtime 1x -timeout 30m ./test/soak
 
 # Records the long stories of the tests anew from the real servers, which takes as long as the longest.

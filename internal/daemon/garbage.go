@@ -12,8 +12,10 @@ import (
 const (
 	roomBytes                 = 56 << 20
 	leastPercent, mostPercent = 25, 150
-	// Go's own limit is raised up to pollPercent for a poll that needs it, since a collection during one frees little.
-	pollPercent = 75
+	// firstPercent holds while the state is read and the first poll builds the heap.
+	firstPercent = 50
+	// Go's own limit is raised to twice a poll's garbage, up to pollPercent, since a collection during one frees little.
+	pollPercent = 100
 	// largePoll is the garbage from which it pays to give memory back, at a tenth more CPU.
 	largePoll = 80 << 20
 	// Go may begin a collection of its own once this share of the room is used.
@@ -33,7 +35,7 @@ type Collector struct {
 
 // NewCollector takes over the pacing of the process's garbage collector.
 func NewCollector() *Collector {
-	debug.SetGCPercent(pollPercent)
+	debug.SetGCPercent(firstPercent)
 	return new(Collector)
 }
 
@@ -68,7 +70,7 @@ func (c *Collector) AfterPoll() {
 	}
 	live := heapBytes("/gc/heap/live:bytes")
 	percent := min(max(100*roomBytes/live, leastPercent), mostPercent)
-	debug.SetGCPercent(int(max(percent, min(150*usual/live, pollPercent))))
+	debug.SetGCPercent(int(max(percent, min(2*100*usual/live, pollPercent))))
 	c.collected, c.room = allocated, uint64(safeShare*float64(live*percent/100))
 }
 

@@ -28,8 +28,16 @@ func BenchmarkScale(b *testing.B) {
 	for b.Loop() {
 		keys := "poll_interval: 3s\npoll_timeout: 2m\nsources: [{name: orders, rabbitmq: {url: %q, " + basicAuth + "}}]"
 		forecast := "\n" + metric.QueueCatchUp.Name + "{"
-		small, large := costOf(b, repeating(b, node, 10_000), keys, forecast, 10_000), costOf(b, repeating(b, node, 100_000), keys, forecast, 100_000)
-		reportGrowth(b, small, large)
+		// They take turns, since a machine's speed varies by more than the bar allows for.
+		const turns = 3
+		var costs [2]testbed.Usage
+		for range turns {
+			for i, queues := range [...]int{10_000, 100_000} {
+				cost := costOf(b, repeating(b, node, queues), keys, forecast, queues)
+				costs[i] = testbed.Usage{CPU: costs[i].CPU + cost.CPU/turns, PeakRSS: max(costs[i].PeakRSS, cost.PeakRSS)}
+			}
+		}
+		reportGrowth(b, costs[0], costs[1])
 	}
 }
 
