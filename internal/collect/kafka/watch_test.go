@@ -12,7 +12,7 @@ import (
 	"capmon/internal/collect"
 	"capmon/internal/collect/kafka"
 	"capmon/internal/model"
-	"capmon/internal/model/stored"
+	"capmon/internal/monitor/state"
 	"capmon/test/testbed"
 )
 
@@ -48,12 +48,12 @@ func watch(t *testing.T, config kafka.Config, filter collect.Filter) *watcher {
 // restart returns a watcher that knows what this one would leave in the state file.
 func (w *watcher) restart() *watcher {
 	w.t.Helper()
-	saved, err := stored.Marshal(w.Source.(collect.Rememberer).Remember())
+	saved, err := state.Marshal(w.Source.(collect.Rememberer).Remember())
 	must(w.t, err)
 	next := w.reopen()
 	next.ahead = w.ahead
 	next.Source.(collect.Rememberer).Recall(func(into any) error {
-		must(w.t, stored.Unmarshal(saved, into))
+		must(w.t, state.Unmarshal(saved, into))
 		return nil
 	})
 	return next

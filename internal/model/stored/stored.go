@@ -28,10 +28,7 @@ var (
 	decoding, _ = cbor.DecOptions{NaN: cbor.NaNDecodeForbidden, UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: 1 << 20}.DecMode()
 )
 
-// Marshal encodes a stored type.
-func Marshal(value any) ([]byte, error) { return encoding.Marshal(value) }
-
-// Unmarshal decodes what Marshal wrote.
+// Unmarshal decodes a stored type.
 func Unmarshal(data []byte, value any) error { return decoding.Unmarshal(data, value) }
 
 // Reuse returns an empty list with room for n, in that of an earlier one. For none it is nil, and so left out.

@@ -6,11 +6,12 @@ import (
 	"capmon/internal/model"
 	"capmon/internal/model/stored"
 	"capmon/internal/model/track"
+	"capmon/internal/monitor/state"
 )
 
 func throughBytes(t *testing.T, q stored.Queue) *stored.Queue {
 	t.Helper()
-	data, err := stored.Marshal(q)
+	data, err := state.Marshal(q)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,8 +66,8 @@ func TestEstimatorsThatDoNotFitAreRebuiltFromTheHistory(t *testing.T) {
 
 func FuzzRestore(f *testing.F) {
 	s := outage().tell()
-	seed, _ := stored.Marshal(s.tracker.Save(s.at(2400), new(stored.Queue)))
-	f.Add(seed)
+	seed, _ := state.Marshal(s.tracker.Save(s.at(2400), new(stored.Queue)))
+	f.Add([]byte(seed))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var saved stored.Queue
 		var tracker track.Tracker
