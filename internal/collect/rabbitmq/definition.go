@@ -2,6 +2,7 @@ package rabbitmq
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -72,6 +73,11 @@ func (all *definitions) of(queue name) *definition {
 	}
 	return all.byName[queue]
 }
+
+// undefined stands in for the definition of a queue that the catalog does not have yet.
+var undefined = &definition{features: &features{}}
+
+func (all *definitions) orUndefined(queue name) *definition { return cmp.Or(all.of(queue), undefined) }
 
 // features are what a queue's arguments or its policy set. Times are in seconds.
 type features struct {

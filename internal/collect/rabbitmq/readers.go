@@ -34,7 +34,7 @@ func (s *source) sampleStreams(from *survey) (samples []model.Sample) {
 	listed := s.listStreams(from)
 	slices.SortFunc(listed, func(a, b *queueFigures) int { return strings.Compare(a.name.name, b.name.name) })
 	for _, q := range listed {
-		d, whole := cmp.Or(s.catalog.queues.of(q.name), undefined), s.catalog.superStreams[q.name]
+		d, whole := s.catalog.queues.orUndefined(q.name), s.catalog.superStreams[q.name]
 		readers := s.streams[q.name].readers
 		if !from.followed {
 			readers = slowestReader(q, readers)

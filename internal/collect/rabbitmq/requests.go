@@ -1,7 +1,6 @@
 package rabbitmq
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +49,7 @@ func (s *source) requireDepth(now time.Time, queues []queueFigures) error {
 	// A broker that has just started, or a queue just declared, has none for some seconds either.
 	const patience = time.Minute
 	runs := func(q queueFigures) bool {
-		return !q.down && s.cluster.replicas(&q, cmp.Or(s.catalog.queues.of(q.name), undefined)).lostQuorum() == ""
+		return !q.down && s.cluster.replicas(&q, s.catalog.queues.orUndefined(q.name)).lostQuorum() == ""
 	}
 	if slices.ContainsFunc(queues, func(q queueFigures) bool { return q.ready.Known }) || !slices.ContainsFunc(queues, runs) {
 		s.depthlessSince = time.Time{}
@@ -200,7 +199,7 @@ func (s *source) renewCatalog(ctx context.Context, now time.Time, defined *defin
 		s.catalog.hasConsumers = false
 	case s.failedToRead("prefetch limits", m.readConsumers(ctx, in, defined)):
 		for _, d := range defined.list {
-			d.consumers = cmp.Or(s.catalog.queues.of(d.name), undefined).consumers
+			d.consumers = s.catalog.queues.orUndefined(d.name).consumers
 		}
 	default:
 		s.catalog.hasConsumers = true

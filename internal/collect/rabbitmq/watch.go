@@ -44,9 +44,6 @@ type watch struct {
 	movement    movement
 }
 
-// undefined stands in for the definition of a queue that the catalog does not have yet.
-var undefined = &definition{features: &features{}}
-
 // followQueues brings the watches, and the roles that depend on them, up to a survey.
 func (s *source) followQueues(now time.Time, from *survey) {
 	s.lineUp(from)
