@@ -21,6 +21,8 @@ type Change struct {
 
 // Trial is a queue after a change: the scenario behind its verdict, varied as far as its diagnosis allows.
 type Trial struct {
+	// Change has a Traffic of 1 where none was given.
+	Change   Change
 	Scenario Scenario
 	// Arrival and Capacity are those of the whole queue, where the scenario may be of its slowest consumer.
 	Arrival  float64
@@ -30,7 +32,6 @@ type Trial struct {
 
 	before   *model.Assessment
 	settings *model.Settings
-	change   Change
 }
 
 // Try changes a queue whose arrivals and catch-up are known, and its capacity too unless it is stalled. The past may be nil.
@@ -39,7 +40,7 @@ func Try(a *model.Assessment, past *profile.Profile, settings *model.Settings, c
 	present := a.Sample.Consumers.Or(0)
 	t := &Trial{
 		Arrival: a.Arrival.Value * change.Traffic, Capacity: a.Capacity, Consumers: max(0, present+change.MoreConsumers),
-		before: a, settings: settings, change: change, Scenario: Of(a, past, settings),
+		before: a, settings: settings, Change: change, Scenario: Of(a, past, settings),
 	}
 	s := &t.Scenario
 	switch {
@@ -100,9 +101,9 @@ func (t *Trial) CatchUp() time.Duration {
 // Backlog returns the queue's at the end of the outage.
 func (t *Trial) Backlog() float64 {
 	if r := &t.before.Reasons; r.Bound == model.ByPartition {
-		return r.Outstanding + t.Arrival*t.change.Outage.Seconds()
+		return r.Outstanding + t.Arrival*t.Change.Outage.Seconds()
 	}
-	return t.Scenario.BacklogAt(t.change.Outage).Expected
+	return t.Scenario.BacklogAt(t.Change.Outage).Expected
 }
 
 // ConsumersNeeded returns how many would clear a backlog in time. It is not capped, so it may be more than can work.
@@ -112,7 +113,7 @@ func (t *Trial) ConsumersNeeded(backlog float64) model.Maybe[float64] {
 	switch {
 	case !known || !t.MoreWouldHelp():
 		return model.Maybe[float64]{}
-	case t.change.Traffic == 1 && t.change.Outage == 0 && a.Reasons.ConsumersFrom == model.Computed:
+	case t.Change.Traffic == 1 && t.Change.Outage == 0 && a.Reasons.ConsumersFrom == model.Computed:
 		return model.Some(float64(a.ConsumersNeeded.Value))
 	}
 	return model.Some(min(model.ConsumersNeeded(t.Arrival, s.TargetUtilization, backlog, s.CatchUpTarget, perConsumer), math.MaxInt32))

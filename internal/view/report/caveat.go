@@ -38,7 +38,7 @@ func (t *trial) whyNoHelp() string {
 		return "No change here ends the backlog: " + title + "."
 	case t.Reasons.Bound == model.ByTimers:
 		return timersNote
-	case t.MoreConsumers > 0:
+	case t.after.Change.MoreConsumers > 0:
 		return "The added consumers are counted as adding nothing: " + title + "."
 	default:
 		return ""

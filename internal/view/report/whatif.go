@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"errors"
 	"math"
 	"time"
@@ -38,7 +37,6 @@ func questions(q *monitor.Queue) api.Questions {
 // trial puts a queue after a change into words.
 type trial struct {
 	*monitor.Queue
-	project.Change
 	after *project.Trial
 }
 
@@ -47,9 +45,8 @@ func WhatIf(now time.Time, q *monitor.Queue, past *profile.Profile, change proje
 	if can := questions(q); !can.Possible || change.MoreConsumers != 0 && !can.MoreConsumers {
 		return api.WhatIf{}, errors.New(can.Reason)
 	}
-	change.Traffic = cmp.Or(change.Traffic, 1)
 	after := project.Try(&q.Assessment, past, &q.Settings.Settings, change)
-	t, backlog := trial{q, change, after}, tidy(after.Backlog())
+	t, backlog := trial{q, after}, tidy(after.Backlog())
 	out := api.WhatIf{
 		Header: api.Header{At: stamp(now)}, Caveat: t.caveat(),
 		Backlog: api.Known(backlog), Arrival: api.Known(after.Arrival), Capacity: api.Figure(after.Capacity),
@@ -58,7 +55,7 @@ func WhatIf(now time.Time, q *monitor.Queue, past *profile.Profile, change proje
 	if after.Capacity.Known {
 		out.DrainMultiplier = api.Figure(model.DrainMultiplier(after.Capacity.Value, after.Arrival))
 	}
-	if change == (project.Change{Traffic: 1}) {
+	if after.Change == (project.Change{Traffic: 1}) {
 		t.describeAsItIs(&out)
 	} else {
 		t.describe(&out)
@@ -77,10 +74,10 @@ func (t *trial) describeAsItIs(out *api.WhatIf) {
 }
 
 func (t *trial) describe(out *api.WhatIf) {
-	total, target := t.after.CatchUp(), t.Settings.CatchUpTarget
+	total, target, outage := t.after.CatchUp(), t.Settings.CatchUpTarget, t.after.Change.Outage
 	catchUp := total
 	if total != model.Never {
-		catchUp = max(0, total-t.Outage)
+		catchUp = max(0, total-outage)
 	}
 	out.Verdict, out.CatchUp, out.MeetsTarget = clearing(t.At, total), api.Known(model.Seconds(catchUp)), catchUp <= target
 	switch {
@@ -90,7 +87,7 @@ func (t *trial) describe(out *api.WhatIf) {
 		out.Verdict.Detail = advice.Trouble(&t.Assessment)
 	case total == model.Never:
 		out.Verdict.Detail = t.shortfall()
-	case t.Outage > 0:
+	case outage > 0:
 		out.Verdict.Detail = clauses(roughly(catchUp)+" after the outage", againstTarget(catchUp, target))
 	default:
 		out.Verdict.Detail = againstTarget(catchUp, target)
