@@ -226,26 +226,26 @@ func (s *Slope) estimate(kind Figure) Estimate {
 		return Estimate{}
 	}
 	from, to := s.Marks[0], s.Marks[n-1]
-	// A reading that is older than its poll lies off the line. Of three, the middle one does not.
-	if rough := Pace(from, to); n >= 6 && math.Abs(to.Value-from.Value) >= 100 {
-		from, to = middle(s.Marks[:3], rough), middle(s.Marks[n-3:], rough)
+	window := to.At - from.At
+	if n >= 6 && math.Abs(to.Value-from.Value) >= 100 {
+		from, to = middleSpan(s.Marks[:3], s.Marks[n-3:])
 	}
-	e := Estimate{Known: true, Rate: Pace(from, to), Window: s.Marks[n-1].At - s.Marks[0].At}
+	e := Estimate{Known: true, Rate: Pace(from, to), Window: window}
 	e.Noise = s.noise(kind, e.Rate)
 	e.Stderr = math.Sqrt(e.Noise / (to.At - from.At))
 	return e
 }
 
-// middle returns the one of three marks that lies between the others, across a line of the given rate.
-func middle(three []Mark, rate float64) Mark {
-	a, b, c := three[0], three[1], three[2]
-	height := func(m Mark) float64 { return m.Value - a.Value - rate*(m.At-a.At) }
-	switch hb, hc := height(b), height(c); {
-	case hb*hc <= 0:
-		return a
-	case math.Abs(hb) <= math.Abs(hc):
-		return b
-	default:
-		return c
+// middleSpan pairs three early marks with three late ones, in order, and returns the pair whose pace lies between the others.
+// A reading that is older than its poll spoils only its own pair, and no pair is much shorter than the window.
+func middleSpan(early, late []Mark) (from, to Mark) {
+	a, b, c := Pace(early[0], late[0]), Pace(early[1], late[1]), Pace(early[2], late[2])
+	i := 2
+	switch {
+	case (a-b)*(b-c) >= 0:
+		i = 1
+	case (b-a)*(a-c) >= 0:
+		i = 0
 	}
+	return early[i], late[i]
 }
