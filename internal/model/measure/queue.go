@@ -62,7 +62,7 @@ func (q *Queue) Take(m *Measurement, at time.Time, s *model.Sample, settings *mo
 	}
 	*m = Measurement{Sample: s, Settings: settings, At: at, History: &q.history}
 	q.record(m, told)
-	q.measureRates(m)
+	q.measureRates(m, told.Behind)
 	q.measureWait(m, told.Behind)
 	q.measurePartitions(m)
 }
@@ -121,13 +121,17 @@ func (q *Queue) count(m *Measurement, told Feedback) {
 	}
 }
 
-func (q *Queue) measureRates(m *Measurement) {
+func (q *Queue) measureRates(m *Measurement, behind bool) {
 	m.arrival, m.service = &q.Arrival, q.Service
 	m.Period = max(q.Service.Rhythm.Period(), q.partitions().period())
 	if m.Counted {
 		q.Depth = nil
 		m.Loss = q.losses.rate(m.Tick)
-		m.setRates(q.Arrival.Estimate(), q.Service.Estimate())
+		arrival := q.Arrival.Estimate()
+		if behind {
+			m.service = m.service.TimedByArrivals(&q.history, arrival.Rate)
+		}
+		m.setRates(arrival, m.service.Estimate())
 		m.Traffic = q.peak.observe(&q.history, m.Arrival)
 	} else {
 		m.Growth = q.depth().observe(m.Tick, m.Backlog, m.Grew)

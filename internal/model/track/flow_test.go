@@ -1,6 +1,9 @@
 package track_test
 
 import (
+	"fmt"
+	"math"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -220,5 +223,38 @@ func TestDepthAndCountersReadAtDifferentMomentsLoseNothing(t *testing.T) {
 		s.is(t, model.KeepingUp, 10, 3600)
 		near(t, "messages lost", s.at(3500).Lost, 0, 0)
 		near(t, "all that arrived", s.at(3500).Arrived, 11*5000, 0)
+	}
+}
+
+func TestStatisticsThatComeLateDoNotSwayTheStartOfADrain(t *testing.T) {
+	// 600 s of arrivals at 40/s wait, and are worked off at 16/s: a tenth more service would take a quarter less time.
+	const resumed, drained = 1200, 1200 + 600*40/16
+	for _, c := range []struct{ poll, from, to int }{{1, 20, 40}, {15, 60, 105}} {
+		// The broker refreshes every five seconds. Each of the first six refreshes that a poll should see may just miss it.
+		every := max(5, c.poll)
+		for late := range 1 << 6 {
+			w := world{seconds: resumed + c.to + 1, start: 300, poll: c.poll, arrival: steady(40), capacity: steady(100).then(600, 0).then(resumed, 56)}
+			past := w.simulate(rand.New(rand.NewPCG(1, 0)))
+			w.refresh, w.edit = 5, func(second int, s *model.Sample) bool {
+				if second > resumed && second%every == 0 && late>>((second-resumed)/every-1)&1 == 1 {
+					*s = w.sample(past, second-1)
+				}
+				return true
+			}
+			s := w.tell()
+			for second := resumed + c.from; second <= resumed+c.to; second += c.poll {
+				near(t, fmt.Sprintf("at polls of %d s with %06b late, the catch-up after %d s", c.poll, late, second-resumed),
+					seconds(s.at(second).CatchUp), float64(drained-second), 0.05)
+			}
+		}
+	}
+}
+
+func TestUnevenArrivalsDoNotSwayAnEvenService(t *testing.T) {
+	w := outage()
+	w.arrival = func(second int) float64 { return 100 + 10*math.Sin(float64(second)/15) }
+	s := w.tell()
+	for second := 1240; second <= 1400; second += w.poll {
+		near(t, fmt.Sprint("service at ", second), s.at(second).Service, 200, 0)
 	}
 }
