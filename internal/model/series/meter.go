@@ -42,7 +42,8 @@ func (m *Meter) Add(t Tick, increase float64, idle bool) {
 	case increase != 0, idle && t.Now-m.Slope.Last().At > t.Interval+Staleness:
 	case m.silentBeyond(t, step):
 		// The next step may hold all the work since the last was due, so that much is not yet known to be empty.
-		at -= step
+		// Where polls are quicker than statistics, that holds before any rhythm has shown.
+		at -= max(step, Staleness-t.Interval)
 	default:
 		return
 	}

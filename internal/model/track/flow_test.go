@@ -258,3 +258,12 @@ func TestUnevenArrivalsDoNotSwayAnEvenService(t *testing.T) {
 		near(t, fmt.Sprint("service at ", second), s.at(second).Service, 200, 0)
 	}
 }
+
+func TestTheFirstStepAfterAStallIsNotTheWorkOfOnePoll(t *testing.T) {
+	// Polls are quicker than the broker's statistics, and the consumer stops before these have shown their rhythm.
+	w := world{seconds: 100, poll: 1, refresh: 5, arrival: steady(40), capacity: steady(100).then(4, 0).then(61, 56)}
+	s := w.tell()
+	for second := 65; second < w.seconds; second++ {
+		near(t, fmt.Sprint("service at ", second), s.at(second).Service, 56, 0.01)
+	}
+}
